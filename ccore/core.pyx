@@ -1,0 +1,311 @@
+"""The baseline module: checks the processor, loads kernels, and hands them Python's arrays.
+
+Callers own every array. Each is checked here for type, layout and size, but indices
+inside them are trusted.
+"""
+
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS,
+    PyBUF_FORMAT,
+    PyBUF_WRITABLE,
+    PyBuffer_Release,
+    PyObject_GetBuffer,
+)
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from libc.stdint cimport int16_t
+from libc.string cimport strchr
+
+from interface cimport *
+
+from importlib import import_module
+
+
+cdef extern from "Python.h":
+    int PyErr_CheckSignals()  # declared without `except`: the error is left for `finish`
+    object raise_pending "(PyObject *)"(void* null)
+
+cdef extern from "cpu.h":
+    bint cpu_has_avx2()
+    bint cpu_runs_avx512()
+    bint cpu_has_neon()
+
+cdef extern from "pool.h" nogil:
+    enum: POOL_MAX_THREADS
+    ctypedef void* pool_task
+    ctypedef void* pool_check
+    bint pool_run(pool_task, void* job, Py_ssize_t n_tasks, int n_threads, pool_check, void* context)
+    double pool_clock()
+
+
+METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "dot")
+NEIGHBORHOODS = ("gaussian", "bubble", "epanechnikov", "mexican_hat")
+MAX_THREADS = POOL_MAX_THREADS
+SCATTER_DIRECTIONS = N_DIRECTIONS
+
+cdef const Kernels* float32_kernels = NULL
+cdef const Kernels* float64_kernels = NULL
+
+
+def runnable_targets():
+    """The targets that this processor can run, slowest first."""
+    runs = {"avx2": cpu_has_avx2(), "avx512": cpu_runs_avx512(), "neon": cpu_has_neon()}
+    return ["generic"] + [target for target in runs if runs[target]]
+
+
+cdef const Kernels* load_kernels(name) except NULL:
+    module = import_module(f"instar._kernels.{name}")
+    return <const Kernels*>PyCapsule_GetPointer(module.capsule, "instar.kernels")
+
+
+def use_target(target):
+    """Load a runnable target's kernels, for all rows made from now on."""
+    global float32_kernels, float64_kernels
+    float32_kernels, float64_kernels = load_kernels(f"{target}_32"), load_kernels(f"{target}_64")
+
+
+def padded_width(Py_ssize_t n_columns):
+    return round_up(n_columns, SUMS_ALIGN)
+
+
+# A team that lets Python's signal handlers run, twenty times a second.
+cdef struct PythonTeam:
+    Team team
+    double next_check
+
+
+cdef bint signal_raised(Team* team) noexcept nogil:
+    cdef PythonTeam* caller = <PythonTeam*>team
+    if pool_clock() < caller.next_check:
+        return False
+    caller.next_check = pool_clock() + 0.05
+    with gil:
+        return PyErr_CheckSignals() != 0
+
+
+cdef bint run_on_pool(
+    Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads
+) noexcept nogil:
+    return pool_run(<pool_task>task, job, n_tasks, n_threads, <pool_check>team.should_stop, team)
+
+
+cdef PythonTeam team_of(int n_threads) noexcept:
+    return PythonTeam(Team(n_threads, run_on_pool, signal_raised), pool_clock() + 0.05)
+
+
+cdef finish(Status status):
+    if status == INTERRUPTED:
+        raise_pending(NULL)
+    if status == NO_MEMORY:
+        raise MemoryError("instar could not allocate its working memory")
+
+
+cdef enum Kind:
+    FLOAT32
+    FLOAT64
+    INDEX
+    INT16
+
+
+cdef void* address(array, Kind kind, Py_ssize_t count, int flags=0) except? NULL:
+    """The data of a contiguous array of `count` items, or null for None."""
+    cdef Py_buffer view
+    if array is None:
+        return NULL
+    cdef Py_ssize_t size = (
+        4 if kind == FLOAT32 else 8 if kind == FLOAT64 else 2 if kind == INT16
+        else sizeof(Py_ssize_t)
+    )
+    cdef const char* codes = b"hilqn"
+    if kind == FLOAT32 or kind == FLOAT64:
+        codes = b"fd"
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | flags)
+    cdef bint fits = (
+        view.itemsize == size and view.len == count * size and strchr(codes, view.format[0]) != NULL
+    )
+    cdef void* data = view.buf
+    PyBuffer_Release(&view)
+    if not fits:
+        raise ValueError(f"a kernel needs {count} native items of {size} bytes")
+    return data
+
+
+cdef double* doubles(array, Py_ssize_t count, int flags=0) except? NULL:
+    return <double*>address(array, FLOAT64, count, flags)
+
+
+cdef Py_ssize_t* indices(array, Py_ssize_t count, int flags=0) except? NULL:
+    return <Py_ssize_t*>address(array, INDEX, count, flags)
+
+
+cdef int read_grid(Grid* grid, source) except -1:
+    cdef int axis
+    grid.n_axes = min(len(source.sides), MAX_AXES)
+    for axis in range(grid.n_axes):
+        grid.sides[axis] = source.sides[axis]
+        grid.wraps[axis] = source.wraps[axis]
+        grid.squared_spacings[axis] = source.squared_spacings[axis]
+    grid.coordinates = indices(source.coordinates, len(source.coordinates) * grid.n_axes)
+    return 0
+
+
+cdef class Rows:
+    """A table of rows under a metric, and the kernels that read it."""
+
+    cdef Table table
+    cdef Kind kind
+    cdef const Kernels* kernels
+    cdef readonly object values, metric, weights
+    cdef readonly int n_threads
+    cdef object factors, rounded
+
+    def __init__(self, values, metric, int n_threads):
+        self.values, self.metric, self.n_threads = values, metric, n_threads
+        self.kind = FLOAT32 if values.itemsize == 4 else FLOAT64
+        self.kernels = float32_kernels if self.kind == FLOAT32 else float64_kernels
+        self.table.n_rows, self.table.n_features = values.shape
+        self.table.values = self.like_rows(values)
+        self.table.metric = METRICS.index(metric)
+
+    cdef const void* like_rows(self, array) except? NULL:
+        return address(array, self.kind, len(array) * self.table.n_features)
+
+    def set_weights(self, weights):
+        self.table.weights = doubles(weights, self.table.n_rows)
+        self.weights = weights
+
+    def find_bad_row(self, double limit):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t row = 0
+        with nogil:
+            status = self.kernels.find_bad_row(&caller.team, &self.table, limit, &row)
+        finish(status)
+        return row if row < self.table.n_rows else None
+
+    def keep_unit_factors(self, factors):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef double* out = doubles(factors, self.table.n_rows, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.unit_factors(&caller.team, &self.table, out)
+        finish(status)
+        self.table.factors, self.factors = out, factors
+
+    def rounding_pays(self, Py_ssize_t n_units):
+        return self.kernels.rounding_pays(&self.table, n_units, True)
+
+    def keep_rounded(self, origin, roundings, cells):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Table table = self.table
+        cdef Py_ssize_t n_cells = table.n_rows * round_up(table.n_features, 2)
+        table.origin = doubles(origin, table.n_features)
+        table.roundings = <Rounding*>doubles(roundings, 2 * table.n_rows, PyBUF_WRITABLE)
+        table.cells = <int16_t*>address(cells, INT16, n_cells, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.round_rows(&caller.team, &table)
+        finish(status)
+        self.table, self.rounded = table, (origin, roundings, cells)
+
+    def search(self, centers, Py_ssize_t n_nearest, winners, distances):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(centers), count = self.table.n_rows * n_nearest
+        cdef const void* units = self.like_rows(centers)
+        cdef Py_ssize_t* found = indices(winners, count, PyBUF_WRITABLE)
+        cdef double* measured = doubles(distances, count, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.search(
+                &caller.team, &self.table, units, n_units, n_nearest, found, measured
+            )
+        finish(status)
+
+    def all_distances(self, centers, distances):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(centers)
+        cdef const void* units = self.like_rows(centers)
+        cdef void* out = address(distances, self.kind, self.table.n_rows * n_units, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.all_distances(&caller.team, &self.table, units, n_units, out)
+        finish(status)
+
+    def paired_distances(self, centers, labels, distances):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(centers)
+        cdef const void* units = self.like_rows(centers)
+        cdef const Py_ssize_t* partners = indices(labels, self.table.n_rows)
+        cdef double* out = doubles(distances, self.table.n_rows, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.paired_distances(
+                &caller.team, &self.table, units, n_units, partners, out
+            )
+        finish(status)
+
+    def kmeans_plus_plus(self, draws, chosen):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = draws.shape[0], n_trials = draws.shape[1]
+        cdef const double* uniforms = doubles(draws, n_units * n_trials)
+        cdef Py_ssize_t* out = indices(chosen, n_units, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.kmeans_plus_plus(
+                &caller.team, &self.table, uniforms, n_units, n_trials, out
+            )
+        finish(status)
+
+    def tally(self, labels, previous, anchors, sums):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(anchors), n_features = self.table.n_features
+        cdef const Py_ssize_t* new = indices(labels, self.table.n_rows)
+        cdef const Py_ssize_t* old = indices(previous, self.table.n_rows)
+        cdef const double* bases = doubles(anchors, n_units * n_features)
+        cdef double* out = doubles(sums, n_units * tally_width(n_features), PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.tally(&caller.team, &self.table, new, old, bases, n_units, out)
+        finish(status)
+
+    def scatter(self, mean, directions, products):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t count = N_DIRECTIONS * round_up(self.table.n_features, SUMS_ALIGN)
+        cdef const double* center = doubles(mean, self.table.n_features)
+        cdef const double* along = doubles(directions, count)
+        cdef double* out = doubles(products, count, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.scatter(&caller.team, &self.table, center, along, out)
+        finish(status)
+
+    cdef learn(self, Lesson* lesson, order, centers):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        lesson.n_steps, lesson.n_units = len(order), len(centers)
+        lesson.order = indices(order, lesson.n_steps)
+        lesson.centers = doubles(centers, lesson.n_units * self.table.n_features, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.learn_online(&caller.team, &self.table, lesson)
+        finish(status)
+
+    def learn_running_means(self, order, centers, wins):
+        cdef Lesson lesson
+        lesson.rule = RUNNING_MEAN
+        lesson.wins = doubles(wins, len(centers), PyBUF_WRITABLE)
+        self.learn(&lesson, order, centers)
+
+    def learn_map(self, order, centers, grid, neighborhood, sigmas, rates):
+        cdef Lesson lesson
+        lesson.rule = KOHONEN
+        lesson.neighborhood = NEIGHBORHOODS.index(neighborhood)
+        lesson.sigmas, lesson.rates = doubles(sigmas, len(order)), doubles(rates, len(order))
+        read_grid(&lesson.grid, grid)
+        indices(grid.coordinates, len(centers) * lesson.grid.n_axes)
+        self.learn(&lesson, order, centers)
+
+
+def convolve(grid, offsets, taps, source, result, int n_threads):
+    cdef PythonTeam caller = team_of(n_threads)
+    cdef Grid cells
+    read_grid(&cells, grid)
+    cdef Py_ssize_t n_taps = len(taps), width = source.shape[1], count = round_up(width, SUMS_ALIGN)
+    for side in grid.sides:
+        count *= side
+    cdef Stencil stencil = Stencil(
+        n_taps, indices(offsets, n_taps * cells.n_axes), doubles(taps, n_taps)
+    )
+    cdef const double* before = doubles(source, count)
+    cdef double* after = doubles(result, count, PyBUF_WRITABLE)
+    with nogil:
+        status = float64_kernels.convolve(&caller.team, &cells, &stencil, before, width, after)
+    finish(status)

@@ -1,0 +1,143 @@
+# The direct screen: differences in the data's own precision, for every metric.
+#
+# A score is the squared distance (EUCLIDEAN), the squared chord between unit vectors (COSINE),
+# or the distance itself.
+
+cdef void take_panel(Codebook* book, Arena* arena) noexcept nogil:
+    book.panel = <real*>take(arena, round_up(book.n_units, LANES) * book.n_features, sizeof(real))
+    book.bias = <real*>take(arena, book.n_padded, sizeof(real))
+
+
+cdef void pack_unit(Codebook* book, Py_ssize_t unit) noexcept nogil:
+    cdef Py_ssize_t feature, n_features = book.n_features
+    cdef const double* exact = book.exact + unit * n_features
+    cdef real* column = book.panel + panel_index(unit, n_features)
+    cdef double square = 0
+    for feature in range(n_features):
+        column[feature * LANES] = <real>exact[feature]
+    if book.metric == COSINE or book.metric == DOT:
+        for feature in range(n_features):
+            square += exact[feature] * exact[feature]
+        book.longest = max(book.longest, sqrt(square + SQUARES_FADE))
+    # A unit of zeros is at right angles to everything: a squared chord of 2, not 1.
+    book.bias[unit] = book.metric == COSINE and square == 0
+
+
+cdef void pack_panel(Codebook* book) noexcept nogil:
+    cdef Py_ssize_t unit, strip = LANES * book.n_features
+    memset(book.panel + (book.n_units - 1) // LANES * strip, 0, strip * sizeof(real))
+    for unit in range(book.n_units):
+        pack_unit(book, unit)
+    for unit in range(book.n_units, book.n_padded):
+        book.bias[unit] = INFINITY
+
+
+cdef inline vec add_feature(Metric metric, vec score, vec cell, vec units) noexcept nogil:
+    if metric == DOT:
+        return v_fma(v_sub(v_set(0), cell), units, score)
+    cdef vec gap = v_sub(cell, units)
+    if metric == MANHATTAN:
+        return v_add(score, v_abs(gap))
+    if metric == CHEBYSHEV:
+        return v_max(score, v_abs(gap))
+    return v_fma(gap, gap, score)
+
+
+cdef inline void direct_tiles(
+    Metric metric, int n_vecs, const Codebook* book, Py_ssize_t first_unit, const real** rows,
+    Block* block,
+) noexcept nogil:
+    """Score a block's rows against `n_vecs` strips, a register tile at a time."""
+    cdef vec scores[TILE_ROWS][TILE_VECS]
+    cdef vec units[TILE_VECS]
+    cdef vec cell, low
+    cdef Py_ssize_t top, feature, n_features = book.n_features, n_padded = book.n_padded
+    cdef const real* panel = book.panel + first_unit * n_features
+    cdef const real* bias = book.bias + first_unit
+    cdef real* out = block.scores + first_unit
+    cdef real* lows = block.lows
+    cdef int r, v
+    for top from 0 <= top < block.n_rows by TILE_ROWS:
+        for r in range(TILE_ROWS):
+            for v in range(n_vecs):
+                scores[r][v] = v_load(bias + v * LANES)
+        for feature in range(n_features):
+            for v in range(n_vecs):
+                units[v] = v_load(panel + (v * n_features + feature) * LANES)
+            for r in range(TILE_ROWS):
+                cell = v_set(rows[top + r][feature])
+                for v in range(n_vecs):
+                    scores[r][v] = add_feature(metric, scores[r][v], cell, units[v])
+        for r in range(TILE_ROWS):
+            low = scores[r][0] if first_unit == 0 else v_min(v_load(lows), scores[r][0])
+            for v in range(n_vecs):
+                v_store(out + v * LANES, scores[r][v])
+                if v > 0:
+                    low = v_min(low, scores[r][v])
+            v_store(lows, low)
+            out += n_padded
+            lows += LANES
+
+
+cdef inline void direct_strips(
+    Metric metric, const Codebook* book, const real** rows, Block* block
+) noexcept nogil:
+    cdef Py_ssize_t unit, n_left
+    for unit from 0 <= unit < book.n_units by GROUP:
+        n_left = book.n_units - unit
+        if n_left > GROUP - LANES:
+            direct_tiles(metric, TILE_VECS, book, unit, rows, block)
+        elif n_left <= LANES:
+            direct_tiles(metric, 1, book, unit, rows, block)
+        elif TILE_VECS > 2 and n_left <= 2 * LANES:
+            direct_tiles(metric, 2, book, unit, rows, block)
+        elif TILE_VECS > 3:
+            direct_tiles(metric, 3, book, unit, rows, block)
+
+
+cdef const real* scaled_row(const Table* table, Py_ssize_t row, real* scratch) noexcept nogil:
+    cdef const real* cells = row_of(table, row)
+    cdef double factor = table.factors[row]
+    cdef Py_ssize_t feature
+    for feature in range(table.n_features):
+        scratch[feature] = <real>(factor * cells[feature])
+    return scratch
+
+
+cdef void screen_direct(
+    const Codebook* book, const Table* table, Py_ssize_t first_row, Block* block
+) noexcept nogil:
+    cdef const real* rows[MOST_BLOCK_ROWS]
+    cdef Py_ssize_t r, n_features = book.n_features
+    cdef double product
+    # A sum of d terms of one sign errs by under (d + 2) eps / 2 of itself, plus what underflows.
+    # Two scores and two float64 distances are compared.
+    cdef double relative = (n_features + 4) * (REAL_EPSILON + DBL_EPSILON)
+    cdef Margin margin = Margin(0, 1 + 2 * relative, 2 * n_features * REAL_MIN, 0)
+    if relative > 0.25:
+        margin.noise = INFINITY
+    if book.metric == COSINE:
+        margin.noise += cosine_noise(n_features)
+        margin.slack = 4 * REAL_EPSILON  # both unit vectors are rounded
+    for r in range(block.n_rows):
+        rows[r] = row_of(table, first_row + r)
+        block.margins[r] = margin
+    if book.metric == COSINE:
+        for r in range(block.n_rows):
+            rows[r] = scaled_row(table, first_row + r, block.unit_rows + r * n_features)
+    elif book.metric == DOT:  # terms of both signs: the error follows the lengths
+        for r in range(block.n_rows):
+            product = length_of(rows[r], n_features) * book.longest
+            block.margins[r].growth = 1
+            block.margins[r].noise += relative * product if product < REAL_MAX / 2 else INFINITY
+    for r in range(block.n_rows, round_up(block.n_rows, TILE_ROWS)):
+        rows[r] = rows[0]
+
+    if book.metric == MANHATTAN:
+        direct_strips(MANHATTAN, book, rows, block)
+    elif book.metric == CHEBYSHEV:
+        direct_strips(CHEBYSHEV, book, rows, block)
+    elif book.metric == DOT:
+        direct_strips(DOT, book, rows, block)
+    else:
+        direct_strips(EUCLIDEAN, book, rows, block)

@@ -1,0 +1,123 @@
+# The distances that define a winner: direct differences in float64, one pair at a time.
+
+cdef extern from *:
+    # Squares below SQUARES_FADE have lost digits to underflow; MAGNIFY (2^400) restores them.
+    const double SQUARES_FADE "1e-280"
+    const double MAGNIFY "2.5822498780869086e120"
+
+
+cdef inline const real* row_of(const Table* table, Py_ssize_t row) noexcept nogil:
+    return <const real*>table.values + row * table.n_features
+
+
+cdef inline double factor_of(const Table* table, Py_ssize_t row) noexcept nogil:
+    return 1 if table.factors == NULL else table.factors[row]
+
+
+cdef inline double weight_of(const Table* table, Py_ssize_t row) noexcept nogil:
+    return 1 if table.weights == NULL else table.weights[row]
+
+
+cdef inline wide widen(const real* cells, Py_ssize_t n_left) noexcept nogil:
+    if REAL_BITS == 32:
+        return w_widen_some(<const float*>cells, n_left)
+    return w_load_some(<const double*>cells, n_left)
+
+
+cdef inline wide deviation(
+    const real* row, double factor, const double* center, Py_ssize_t at, Py_ssize_t n_features
+) noexcept nogil:
+    """factor * row - center, for one vector of features; zero past the last."""
+    cdef wide cells = w_mul(widen(row + at, n_features - at), w_set(factor))
+    return w_sub(cells, w_load_some(center + at, n_features - at))
+
+
+cdef inline wide fold_vector(
+    Metric metric, wide total, const real* row, double factor, const double* center,
+    Py_ssize_t n_left, double zoom,
+) noexcept nogil:
+    if metric == DOT:
+        return w_fma(w_mul(widen(row, n_left), w_set(factor)), w_load_some(center, n_left), total)
+    cdef wide gap = w_mul(deviation(row, factor, center, 0, n_left), w_set(zoom))
+    if metric == MANHATTAN:
+        return w_add(total, w_abs(gap))
+    if metric == CHEBYSHEV:
+        return w_max(total, w_abs(gap))
+    return w_fma(gap, gap, total)
+
+
+cdef inline double fold(
+    Metric metric, const real* row, double factor, const double* center, Py_ssize_t n_features,
+    double zoom,
+) noexcept nogil:
+    """The sum of squared gaps, of gaps or of products, or the greatest gap."""
+    cdef wide totals[4]  # four chains hide the latency of one
+    cdef wide total = w_set(0)
+    cdef Py_ssize_t at = 0
+    cdef int chain
+    if n_features >= 8 * WIDE_LANES and metric != CHEBYSHEV:
+        for chain in range(4):
+            totals[chain] = total
+        while at + 4 * WIDE_LANES <= n_features:
+            for chain in range(4):
+                totals[chain] = fold_vector(
+                    metric, totals[chain], row + at, factor, center + at, WIDE_LANES, zoom
+                )
+                at += WIDE_LANES
+        total = w_add(w_add(totals[0], totals[1]), w_add(totals[2], totals[3]))
+    while at < n_features:
+        total = fold_vector(metric, total, row + at, factor, center + at, n_features - at, zoom)
+        at += WIDE_LANES
+    return fabs(w_least(w_sub(w_set(0), total))) if metric == CHEBYSHEV else w_total(total)
+
+
+cdef double squared_gap(
+    const real* row, double factor, const double* center, Py_ssize_t n_features
+) noexcept nogil:
+    return fold(EUCLIDEAN, row, factor, center, n_features, 1)
+
+
+cdef inline double distance(
+    Metric metric, const real* row, double factor, const double* center, Py_ssize_t n_features
+) noexcept nogil:
+    """Under COSINE, `center` and `factor * row` are at unit length, or zero."""
+    cdef double total
+    if metric == EUCLIDEAN:
+        total = fold(EUCLIDEAN, row, 1, center, n_features, 1)
+        if REAL_BITS == 64 and total < SQUARES_FADE:
+            return sqrt(fold(EUCLIDEAN, row, 1, center, n_features, MAGNIFY)) / MAGNIFY
+        return sqrt(total)
+    return other_distance(metric, row, factor, center, n_features)
+
+
+cdef double other_distance(
+    Metric metric, const real* row, double factor, const double* center, Py_ssize_t n_features
+) noexcept nogil:
+    if metric == MANHATTAN:
+        return fold(MANHATTAN, row, 1, center, n_features, 1)
+    if metric == CHEBYSHEV:
+        return fold(CHEBYSHEV, row, 1, center, n_features, 1)
+    cdef double product = fold(DOT, row, factor, center, n_features, 1)
+    if metric == DOT:
+        return 0 - product
+    # 1 - cos keeps the ties of right angles; half the squared chord keeps small angles' digits.
+    return 1 - product if product < 0.99 else squared_gap(row, factor, center, n_features) / 2
+
+
+cdef double length_of(const real* row, Py_ssize_t n_features) noexcept nogil:
+    cdef wide cells, total = w_set(0), magnified = w_set(0)
+    cdef Py_ssize_t at
+    for at from 0 <= at < n_features by WIDE_LANES:
+        cells = widen(row + at, n_features - at)
+        total = w_fma(cells, cells, total)
+        if REAL_BITS == 64:
+            cells = w_mul(cells, w_set(MAGNIFY))
+            magnified = w_fma(cells, cells, magnified)
+    if REAL_BITS == 64 and w_total(total) < SQUARES_FADE:
+        return sqrt(w_total(magnified)) / MAGNIFY
+    return sqrt(w_total(total))
+
+
+cdef inline double unit_factor(const real* row, Py_ssize_t n_features) noexcept nogil:
+    cdef double length = length_of(row, n_features)
+    return 1 / length if length >= DBL_MIN else 0

@@ -1,0 +1,132 @@
+# What the baseline module and the kernel modules agree on.
+#
+# Arrays are C-contiguous and belong to the caller. `void*` data are float or double, as the
+# kernel module is. Kernels keep no state, and return a Status.
+
+from libc.stdint cimport int16_t
+
+
+cdef enum Status:
+    DONE
+    NO_MEMORY
+    INTERRUPTED
+
+cdef enum Metric:
+    EUCLIDEAN
+    MANHATTAN
+    CHEBYSHEV
+    COSINE
+    DOT
+
+cdef enum Neighborhood:
+    GAUSSIAN
+    BUBBLE
+    EPANECHNIKOV
+    MEXICAN_HAT
+
+cdef enum:
+    MAX_AXES = 3
+    SUMS_ALIGN = 8  # the rows of a table of sums are padded to a multiple of this
+    N_DIRECTIONS = 4  # that one call of `scatter` takes
+
+
+ctypedef void (*Task)(void* job, Py_ssize_t index, int worker) noexcept nogil
+
+# The threads that one call may use, and the caller's way to stop it.
+cdef struct Team:
+    int n_threads
+    bint (*run)(Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads) noexcept nogil
+    bint (*should_stop)(Team* team) noexcept nogil
+
+
+# A row rounded to int16 is origin + step * cells.
+cdef struct Rounding:
+    double step
+    double square  # the sum of the squared cells
+
+cdef struct Table:
+    const void* values
+    Py_ssize_t n_rows
+    Py_ssize_t n_features
+    Metric metric
+    const double* weights  # or null
+    const double* factors  # under COSINE, what takes each row to unit length; else null
+    # Rounded rows, kept by a caller that searches the table many times; else null.
+    double* origin
+    Rounding* roundings
+    int16_t* cells  # each row padded to an even count
+
+
+# Units at whole-number coordinates, on axes of unequal spacing.
+cdef struct Grid:
+    int n_axes
+    Py_ssize_t sides[MAX_AXES]
+    bint wraps[MAX_AXES]
+    double squared_spacings[MAX_AXES]
+    const Py_ssize_t* coordinates  # (n_units, n_axes)
+
+# The weights that a cell of a grid gives to the cells around it.
+cdef struct Stencil:
+    Py_ssize_t n_taps
+    const Py_ssize_t* offsets  # (n_taps, n_axes); on a wrapped axis, not negative
+    const double* taps
+
+
+cdef enum Rule:
+    RUNNING_MEAN
+    KOHONEN
+
+# A run of online steps.
+cdef struct Lesson:
+    Rule rule
+    Py_ssize_t n_steps
+    const Py_ssize_t* order  # the row of each step
+    Py_ssize_t n_units
+    double* centers  # updated in place
+    double* wins  # RUNNING_MEAN: the weight that each unit has won; updated in place
+    const double* rates  # KOHONEN, from here on: one for each step
+    const double* sigmas
+    Neighborhood neighborhood
+    Grid grid
+
+
+cdef struct Kernels:
+    Status (*find_bad_row)(Team*, const Table*, double limit, Py_ssize_t* row) noexcept nogil
+    Status (*unit_factors)(Team*, const Table*, double* factors) noexcept nogil
+    bint (*rounding_pays)(const Table*, Py_ssize_t n_units, bint repeated) noexcept nogil
+    Status (*round_rows)(Team*, const Table*) noexcept nogil
+    Status (*search)(
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
+        Py_ssize_t* winners, double* distances,
+    ) noexcept nogil
+    Status (*all_distances)(
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, void* distances
+    ) noexcept nogil
+    Status (*paired_distances)(
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, const Py_ssize_t* units,
+        double* distances,
+    ) noexcept nogil
+    Status (*kmeans_plus_plus)(
+        Team*, const Table*, const double* draws, Py_ssize_t n_units, Py_ssize_t n_trials,
+        Py_ssize_t* chosen,
+    ) noexcept nogil
+    Status (*tally)(
+        Team*, const Table*, const Py_ssize_t* labels, const Py_ssize_t* previous,
+        const double* anchors, Py_ssize_t n_units, double* sums,
+    ) noexcept nogil
+    Status (*scatter)(
+        Team*, const Table*, const double* mean, const double* directions, double* products
+    ) noexcept nogil
+    Status (*convolve)(
+        Team*, const Grid*, const Stencil*, const double* source, Py_ssize_t width, double* result
+    ) noexcept nogil
+    Status (*learn_online)(Team*, const Table*, const Lesson*) noexcept nogil
+
+
+cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept nogil:
+    return (count + multiple - 1) // multiple * multiple
+
+
+cdef inline Py_ssize_t tally_width(Py_ssize_t n_features) noexcept nogil:
+    """A unit's row in a tally: its sums, padding, its sum of squares, its weight."""
+    return round_up(n_features, SUMS_ALIGN) + SUMS_ALIGN

@@ -1,0 +1,47 @@
+# One kernel module. setup.py compiles it for each target and float width.
+#
+# `cdef inline` functions are always inlined here, so a constant argument selects code at
+# compile time: that is how one loop serves every metric and tile width.
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.float cimport DBL_EPSILON, DBL_MIN
+from libc.math cimport INFINITY, fabs, floor, sqrt
+from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t, uintptr_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
+
+from interface cimport *
+from vector cimport *
+
+include "work.pxi"
+include "elementary.pxi"
+include "distance.pxi"
+include "scan.pxi"
+include "codebook.pxi"
+include "direct_screen.pxi"
+include "rounded_screen.pxi"
+include "shortlist.pxi"
+include "search.pxi"
+include "transform.pxi"
+include "seeding.pxi"
+include "tally.pxi"
+include "scatter.pxi"
+include "convolve.pxi"
+include "neighborhood.pxi"
+include "online.pxi"
+
+cdef Kernels kernels
+kernels.find_bad_row = find_bad_row
+kernels.unit_factors = unit_factors
+kernels.rounding_pays = rounding_pays
+kernels.round_rows = round_rows
+kernels.search = search
+kernels.all_distances = all_distances
+kernels.paired_distances = paired_distances
+kernels.kmeans_plus_plus = kmeans_plus_plus
+kernels.tally = tally
+kernels.scatter = scatter
+kernels.convolve = convolve
+kernels.learn_online = learn_online
+
+capsule = PyCapsule_New(&kernels, "instar.kernels", NULL)

@@ -1,0 +1,242 @@
+# The online driver: a row picks a winner, and a rule gives each unit its step.
+#
+# One sweep over the panel both moves the units for this row and scores them for the next.
+
+cdef struct Online:
+    const Table* table
+    const Lesson* lesson
+    Codebook book  # its `exact` is the lesson's `centers`; under KOHONEN the panel is ahead of it
+    Map map
+    real* scores
+    Py_ssize_t* shortlist
+    real* unit_rows  # under COSINE, two rows at unit length
+
+
+cdef inline vec sweep_tile(
+    Metric metric, int n_vecs, bint moves, const Online* job, Py_ssize_t first_unit,
+    const real* row, const real* next_row, vec low,
+) noexcept nogil:
+    cdef vec steps[TILE_VECS]
+    cdef vec scores[TILE_VECS]
+    cdef vec units, cell, next_cell
+    cdef Py_ssize_t feature, n_features = job.book.n_features
+    cdef real* panel = job.book.panel + first_unit * n_features
+    cdef real* cells
+    cdef int v
+    for v in range(n_vecs):
+        scores[v] = v_load(job.book.bias + first_unit + v * LANES)
+        steps[v] = v_load(job.map.steps + first_unit + v * LANES) if moves else v_set(0)
+    for feature in range(n_features):
+        cell, next_cell = v_set(row[feature] if moves else 0), v_set(next_row[feature])
+        for v in range(n_vecs):
+            cells = panel + (v * n_features + feature) * LANES
+            units = v_load(cells)
+            if moves:
+                units = v_fma(v_sub(cell, units), steps[v], units)
+                v_store(cells, units)
+            scores[v] = add_feature(metric, scores[v], next_cell, units)
+    for v in range(n_vecs):
+        v_store(job.scores + first_unit + v * LANES, scores[v])
+        low = v_min(low, scores[v])
+    return low
+
+
+cdef inline bint any_step(const real* steps, int n_vecs) noexcept nogil:
+    cdef vec most = v_abs(v_load(steps))
+    cdef int v
+    for v in range(1, n_vecs):
+        most = v_max(most, v_abs(v_load(steps + v * LANES)))
+    return v_not_above(v_set(REAL_MIN), most) != 0
+
+
+cdef inline vec sweep_strips(
+    Metric metric, int n_vecs, const Online* job, Py_ssize_t unit, const real* row,
+    const real* next_row, vec low,
+) noexcept nogil:
+    # With few features, moving by zero is cheaper than a branch that cannot be predicted.
+    if row != NULL and (job.book.n_features < 8 or any_step(job.map.steps + unit, n_vecs)):
+        return sweep_tile(metric, n_vecs, True, job, unit, row, next_row, low)
+    return sweep_tile(metric, n_vecs, False, job, unit, row, next_row, low)
+
+
+cdef inline real sweep_panel(
+    Metric metric, const Online* job, const real* row, const real* next_row
+) noexcept nogil:
+    cdef vec low = v_set(INFINITY)
+    cdef Py_ssize_t unit, n_left
+    for unit from 0 <= unit < job.book.n_units by GROUP:
+        n_left = job.book.n_units - unit
+        if n_left > GROUP - LANES:
+            low = sweep_strips(metric, TILE_VECS, job, unit, row, next_row, low)
+        elif n_left <= LANES:
+            low = sweep_strips(metric, 1, job, unit, row, next_row, low)
+        elif TILE_VECS > 2 and n_left <= 2 * LANES:
+            low = sweep_strips(metric, 2, job, unit, row, next_row, low)
+        elif TILE_VECS > 3:
+            low = sweep_strips(metric, 3, job, unit, row, next_row, low)
+    return v_least(low)
+
+
+cdef real sweep(
+    Metric metric, const Online* job, const real* row, const real* next_row
+) noexcept nogil:
+    """Step the units towards `row`, if any, and score them for `next_row`. Returns the least."""
+    if metric == MANHATTAN:
+        return sweep_panel(MANHATTAN, job, row, next_row)
+    if metric == CHEBYSHEV:
+        return sweep_panel(CHEBYSHEV, job, row, next_row)
+    if metric == DOT:
+        return sweep_panel(DOT, job, row, next_row)
+    return sweep_panel(EUCLIDEAN, job, row, next_row)
+
+
+cdef void step_on_sphere(const Online* job, const real* row) noexcept nogil:
+    """Step the units towards `row`, and bring those that moved back to unit length."""
+    cdef Py_ssize_t unit, feature, n_features = job.book.n_features
+    cdef vec zero = v_set(0), one = v_set(1), step, cells, square, factor, bias
+    cdef real* strip
+    for unit from 0 <= unit < job.book.n_units by LANES:
+        if not any_step(job.map.steps + unit, 1):
+            continue
+        strip, step, square = job.book.panel + unit * n_features, v_load(job.map.steps + unit), zero
+        for feature in range(n_features):
+            cells = v_load(strip + feature * LANES)
+            cells = v_fma(v_sub(v_set(row[feature]), cells), step, cells)
+            v_store(strip + feature * LANES, cells)
+            square = v_fma(cells, cells, square)
+        factor = v_if_less(zero, square, v_div(one, v_sqrt(square)), one)
+        factor = v_if_less(zero, v_abs(step), factor, one)
+        for feature in range(n_features):
+            v_store(strip + feature * LANES, v_mul(v_load(strip + feature * LANES), factor))
+        bias = v_load(job.book.bias + unit)
+        bias = v_if_less(one, bias, bias, v_if_less(zero, square, zero, one))  # as in `pack_unit`
+        v_store(job.book.bias + unit, bias)
+
+
+cdef void unpack_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
+    cdef const real* column = book.panel + panel_index(unit, book.n_features)
+    cdef Py_ssize_t feature
+    for feature in range(book.n_features):
+        book.exact[unit * book.n_features + feature] = column[feature * LANES]
+
+
+cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit) noexcept nogil:
+    cdef Py_ssize_t at, unit, winner = 0
+    cdef double value, least = INFINITY
+    for at in range(make_shortlist(job.scores, job.book.n_units, limit, job.shortlist)):
+        unit = job.shortlist[at]
+        if job.lesson.rule == KOHONEN:
+            unpack_unit(&job.book, unit)
+        value = distance_to(&job.book, unit, job.table, row)
+        if value < least:
+            winner, least = unit, value
+    return winner
+
+
+cdef inline Py_ssize_t pick_winner(const Online* job, Py_ssize_t row, real least) noexcept nogil:
+    """The first unit with the least score, unless that has overflowed or underflowed."""
+    cdef real faint = <real>(REAL_MIN / REAL_EPSILON)
+    if not faint <= fabs(least) <= REAL_MAX:
+        return remeasured_winner(job, row, 2 * faint if fabs(least) < faint else INFINITY)
+    make_shortlist(job.scores, job.book.n_units, least, job.shortlist)
+    return job.shortlist[0]
+
+
+cdef void move_winner(Online* job, Py_ssize_t winner, Py_ssize_t row, double step) noexcept nogil:
+    """Step one unit in float64, where even the steps of a long running mean count."""
+    cdef Py_ssize_t feature, n_features = job.book.n_features
+    cdef const real* cells = row_of(job.table, row)
+    cdef double* center = job.book.exact + winner * n_features
+    cdef double factor = factor_of(job.table, row), square = 0
+    for feature in range(n_features):
+        center[feature] += step * (factor * cells[feature] - center[feature])
+    if job.book.metric == COSINE:
+        for feature in range(n_features):
+            square += center[feature] * center[feature]
+        factor = 1 / sqrt(square) if square > 0 else 0
+        for feature in range(n_features):
+            center[feature] *= factor
+    pack_unit(&job.book, winner)
+
+
+cdef void spare_far_units(const Online* job, const real* row, Py_ssize_t winner) noexcept nogil:
+    cdef Metric metric = job.book.metric
+    cdef real reach = REPULSION_REACH
+    if metric == DOT:  # which says nothing of how far a unit is
+        sweep(EUCLIDEAN, job, NULL, row)
+    if metric != MANHATTAN and metric != CHEBYSHEV:
+        reach *= reach
+    limit_repulsion(&job.map, job.scores, reach * job.scores[winner])
+
+
+cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept nogil:
+    cdef Py_ssize_t row = job.lesson.order[min(step, job.lesson.n_steps - 1)]
+    if job.book.metric == COSINE:
+        return scaled_row(job.table, row, job.unit_rows + step % 2 * job.book.n_features)
+    return row_of(job.table, row)
+
+
+cdef inline void prefetch_step(const Online* job, Py_ssize_t step) noexcept nogil:
+    cdef const real* row = row_of(job.table, job.lesson.order[min(step, job.lesson.n_steps - 1)])
+    cdef Py_ssize_t at, n_features = min(job.book.n_features, 256)
+    for at from 0 <= at < n_features by CACHE_LINE * 8 // REAL_BITS:
+        prefetch(row + at)
+    prefetch(row + n_features - 1)
+
+
+cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
+    cdef const Lesson* lesson = job.lesson
+    cdef Metric metric = job.book.metric
+    cdef Py_ssize_t step, index, winner, cost = row_cost(&job.book), unchecked_cost = 0
+    cdef const real* row
+    cdef const real* next_row = row_at_step(job, 0)
+    cdef real least = sweep(metric, job, NULL, next_row)
+    cdef double weight
+    for step in range(lesson.n_steps):
+        prefetch_step(job, step + 4)
+        index, row, next_row = lesson.order[step], next_row, row_at_step(job, step + 1)
+        winner, weight = pick_winner(job, index, least), weight_of(job.table, index)
+        if lesson.rule == RUNNING_MEAN:
+            lesson.wins[winner] += weight
+            move_winner(job, winner, index, weight / lesson.wins[winner])
+            row = NULL
+        else:
+            find_steps(&job.map, lesson.neighborhood, winner, lesson.sigmas[step], lesson.rates[step])
+            if lesson.neighborhood == MEXICAN_HAT:
+                spare_far_units(job, row, winner)
+            if weight != 1:
+                repeat_steps(&job.map, weight)
+            if metric == COSINE:
+                step_on_sphere(job, row)
+                row = NULL
+        least = sweep(metric, job, row, next_row)
+
+        unchecked_cost += cost
+        if unchecked_cost > MOST_TASK_COST // 8:
+            unchecked_cost = 0
+            if team.should_stop(team):
+                return INTERRUPTED
+    return DONE
+
+
+cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) noexcept nogil:
+    """Take the lesson's steps in order: at least one, and only on rows of positive weight."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Online job
+    cdef Py_ssize_t unit
+    job.table, job.lesson = table, lesson
+    open_codebook(&job.book, table, lesson.n_units)
+    job.book.exact = lesson.centers
+    take_panel(&job.book, &arena)
+    job.scores = <real*>take(&arena, job.book.n_padded, sizeof(real))
+    job.shortlist = <Py_ssize_t*>take(&arena, job.book.n_padded, sizeof(Py_ssize_t))
+    job.unit_rows = <real*>take(&arena, 2 * table.n_features, sizeof(real))
+    if lesson.rule == KOHONEN:
+        open_map(&job.map, &arena, &lesson.grid, &job.book)
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    pack_panel(&job.book)
+    cdef Status status = run_lesson(team, &job)
+    for unit in range(lesson.n_units if lesson.rule == KOHONEN else 0):
+        unpack_unit(&job.book, unit)
+    return release(&arena, status)

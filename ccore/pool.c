@@ -1,0 +1,176 @@
+#include "pool.h"
+
+#include <stdint.h>
+
+/* Jobs come in bursts, and waking a sleeper takes longer than many of them. */
+#define SECONDS_AWAKE 1e-3
+
+static void serve(void);
+
+#ifdef _WIN32
+#include <process.h>
+#include <windows.h>
+
+typedef volatile LONG64 counter;
+#define add(target, amount) InterlockedExchangeAdd64(target, amount)
+#define peek(target) InterlockedCompareExchange64(target, 0, 0)
+
+static SRWLOCK mutex = SRWLOCK_INIT;
+static CONDITION_VARIABLE posted = CONDITION_VARIABLE_INIT;
+#define lock() AcquireSRWLockExclusive(&mutex)
+#define unlock() ReleaseSRWLockExclusive(&mutex)
+#define sleep_until_posted() SleepConditionVariableSRW(&posted, &mutex, INFINITE, 0)
+#define wake_one() WakeConditionVariable(&posted)
+#define give_way() SwitchToThread()
+#define watch_for_fork() ((void)0)
+
+static void thread_main(void *unused) { (void)unused; serve(); }
+static int start_thread(void) { return _beginthread(thread_main, 0, NULL) != (uintptr_t)-1; }
+
+double pool_clock(void) {
+    LARGE_INTEGER ticks, per_second;
+    QueryPerformanceCounter(&ticks);
+    QueryPerformanceFrequency(&per_second);
+    return (double)ticks.QuadPart / (double)per_second.QuadPart;
+}
+#else
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+typedef _Atomic int64_t counter;
+#define add(target, amount) atomic_fetch_add(target, amount)
+#define peek(target) atomic_load(target)
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
+#define lock() pthread_mutex_lock(&mutex)
+#define unlock() pthread_mutex_unlock(&mutex)
+#define sleep_until_posted() pthread_cond_wait(&posted, &mutex)
+#define wake_one() pthread_cond_signal(&posted)
+#define give_way() sched_yield()
+
+static void *thread_main(void *unused) { serve(); return unused; }
+
+static int start_thread(void) {
+    /* The thread inherits a full mask, which leaves signals to the application's threads. */
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int started = pthread_create(&thread, NULL, thread_main, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started) pthread_detach(thread);
+    return started;
+}
+
+double pool_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+#endif
+
+typedef struct {
+    pool_task task;
+    void *job;
+    ptrdiff_t n_tasks;
+    counter next;
+} Loop;
+
+/* The mutex guards all but the counters. */
+static struct {
+    Loop *loop; /* null while the pool is free */
+    int n_workers, free_seats;
+    counter n_posted, n_working;
+} pool;
+
+#ifndef _WIN32
+/* A forked child has none of the threads, and may have a mutex that one of them held. */
+static void start_afresh(void) {
+    pthread_mutex_init(&mutex, NULL);
+    pthread_cond_init(&posted, NULL);
+    pool.loop = NULL;
+    pool.n_workers = pool.free_seats = 0;
+    pool.n_working = 0;
+}
+
+static void register_fork_handler(void) { pthread_atfork(NULL, NULL, start_afresh); }
+
+static void watch_for_fork(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_fork_handler);
+}
+#endif
+
+static int work(Loop *loop, int worker, pool_check should_stop, void *context) {
+    for (int64_t index; (index = add(&loop->next, 1)) < loop->n_tasks;) {
+        loop->task(loop->job, (ptrdiff_t)index, worker);
+        if (should_stop && should_stop(context)) {
+            add(&loop->next, loop->n_tasks);
+            return 1;
+        }
+    }
+    return 0;
+}
+
+static void serve(void) {
+    for (int64_t served = 0;;) {
+        lock();
+        if (!pool.free_seats || peek(&pool.n_posted) == served) {
+            int64_t seen = peek(&pool.n_posted);
+            unlock();
+            double bedtime = pool_clock() + SECONDS_AWAKE;
+            while (peek(&pool.n_posted) == seen && pool_clock() < bedtime) give_way();
+            lock();
+            if (peek(&pool.n_posted) == seen) sleep_until_posted();
+            unlock();
+            continue;
+        }
+        Loop *loop = pool.loop;
+        int worker = pool.free_seats--;
+        served = peek(&pool.n_posted);
+        add(&pool.n_working, 1);
+        unlock();
+        work(loop, worker, NULL, NULL);
+        add(&pool.n_working, -1);
+    }
+}
+
+/* Offer the loop to n_helpers workers. False if the pool is taken. */
+static int post(Loop *loop, int n_helpers) {
+    watch_for_fork();
+    lock();
+    int is_free = pool.loop == NULL;
+    if (is_free) {
+        while (pool.n_workers < n_helpers && start_thread()) pool.n_workers++;
+        pool.loop = loop;
+        pool.free_seats = n_helpers;
+        add(&pool.n_posted, 1);
+    }
+    unlock();
+    for (int i = 0; is_free && i < n_helpers; i++) wake_one();
+    return is_free;
+}
+
+static void withdraw(void) {
+    lock();
+    pool.free_seats = 0;
+    unlock();
+    while (peek(&pool.n_working)) give_way();
+    lock();
+    pool.loop = NULL;
+    unlock();
+}
+
+int pool_run(pool_task task, void *job, ptrdiff_t n_tasks, int n_threads,
+             pool_check should_stop, void *context) {
+    Loop loop = {task, job, n_tasks, 0};
+    int n_helpers = (n_tasks < n_threads ? (int)n_tasks : n_threads) - 1;
+    int shared = n_helpers > 0 && post(&loop, n_helpers);
+    int stopped = work(&loop, 0, should_stop, context);
+    if (shared) withdraw();
+    return stopped;
+}

@@ -1,0 +1,24 @@
+/* One process-wide pool of threads, with one operation: a parallel for. */
+#ifndef INSTAR_POOL_H
+#define INSTAR_POOL_H
+
+#include <stddef.h>
+
+enum { POOL_MAX_THREADS = 1024 };
+
+typedef void (*pool_task)(void *job, ptrdiff_t index, int worker);
+typedef int (*pool_check)(void *context);
+
+/* Call task(job, index, worker) once for each index below n_tasks, on up to n_threads threads.
+ *
+ * Tasks that run at the same time have different `worker` numbers, all below n_threads.
+ * The caller is worker 0, and works alone if the pool is taken. Between its tasks it calls
+ * should_stop(context), if given; once that is true no task starts and the result is 1.
+ */
+int pool_run(pool_task task, void *job, ptrdiff_t n_tasks, int n_threads,
+             pool_check should_stop, void *context);
+
+/* Seconds on a steady clock. */
+double pool_clock(void);
+
+#endif

@@ -1,0 +1,203 @@
+# The rounded screen: Euclidean distances between points rounded to int16, at twice the rate
+# of float32 and four times that of float64.
+#
+# A row becomes origin + s q and a unit origin + t p, with whole q and p. In steps of t, and with
+# ratio = s / t, their squared distance is ratio^2 |q|^2 + (|p|^2 - 2 ratio q.p); the bracket is
+# the score. Rounding moves a point by at most half a step along each axis, so by the triangle
+# inequality the true distance is within sqrt(d) (1 + ratio) / 2 of that between rounded points.
+
+cdef enum:
+    RADIUS = 32000  # the length of a rounded point: cells fit in int16, and products in int32
+    MOST_ROUNDED_FEATURES = 1 << 20  # so that rounding adds at most 512 to that length
+
+cdef extern from *:
+    const double LEAST_RADIUS "1e-130"  # squares of more than this do not underflow
+
+
+cdef bint rounding_pays(const Table* table, Py_ssize_t n_units, bint repeated) noexcept nogil:
+    """Whether to use this screen; `repeated` if the rows are rounded once for many searches."""
+    if not FAST_PAIRS or not (table.metric == EUCLIDEAN or table.metric == COSINE):
+        return False
+    if table.n_rows < 256 or not 6 <= table.n_features <= MOST_ROUNDED_FEATURES:
+        return False
+    cdef double saved = <double>round_up(n_units, LANES) / LANES * (table.n_features - 4)
+    return saved >= (24 if repeated else 3 * table.n_features + 128)
+
+
+cdef inline int16_t nearest_whole(double value) noexcept nogil:
+    return <int16_t>(<int32_t>(value + 32768.5) - 32768)
+
+
+cdef Rounding round_row(
+    const Table* table, Py_ssize_t row, const double* origin, int16_t* cells
+) noexcept nogil:
+    cdef Py_ssize_t feature, n_features = table.n_features
+    cdef const real* values = row_of(table, row)
+    cdef double factor = factor_of(table, row)
+    cdef double step = (sqrt(squared_gap(values, factor, origin, n_features)) + LEAST_RADIUS) / RADIUS
+    cdef double per_step = 1 / step
+    cdef int32_t square = 0
+    for feature in range(n_features):
+        cells[feature] = nearest_whole((factor * values[feature] - origin[feature]) * per_step)
+        square += cells[feature] * cells[feature]
+    if n_features % 2:
+        cells[n_features] = 0
+    return Rounding(step, square)
+
+
+cdef void round_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Table* table = <const Table*>context
+    cdef Py_ssize_t row, n_cells = round_up(table.n_features, 2)
+    for row in range(start, stop):
+        table.roundings[row] = round_row(table, row, table.origin, table.cells + row * n_cells)
+
+
+cdef Status round_rows(Team* team, const Table* table) noexcept nogil:
+    """Fill the table's `roundings` and `cells`, given its `origin`."""
+    return for_spans(team, round_span, <void*>table, table.n_rows, 16 * table.n_features, 1)
+
+
+cdef void take_rounded_panel(Codebook* book, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t n_cells = round_up(book.n_units, INT_LANES) * round_up(book.n_features, 2)
+    book.origin = <double*>take(arena, book.n_features, sizeof(double))
+    book.rounded_panel = <int16_t*>take(arena, n_cells, sizeof(int16_t))
+    book.rounded_bias = <real*>take(arena, book.n_padded, sizeof(real))
+
+
+cdef double farthest_unit(const Codebook* book) noexcept nogil:
+    cdef Py_ssize_t unit, at, n_features = book.n_features
+    cdef wide gap, total
+    cdef double most = 0
+    for unit in range(book.n_units):
+        total = w_set(0)
+        for at from 0 <= at < n_features by WIDE_LANES:
+            gap = w_sub(
+                w_load_some(book.exact + unit * n_features + at, n_features - at),
+                w_load_some(book.origin + at, n_features - at),
+            )
+            total = w_fma(gap, gap, total)
+        most = max(most, w_total(total))
+    return sqrt(most)
+
+
+cdef void pack_rounded_panel(Codebook* book, const Table* table, int16_t* cells) noexcept nogil:
+    """Round the units about the table's origin, or their own mean. Follows `pack_panel`."""
+    cdef Py_ssize_t unit, feature, n_features = book.n_features
+    cdef Py_ssize_t n_cells = round_up(n_features, 2), strip = INT_LANES * n_cells
+    cdef const double* exact
+    cdef double* origin = book.origin
+    cdef double share = 1.0 / book.n_units
+    cdef int16_t* column
+    cdef int32_t square
+    if table.origin != NULL:
+        memcpy(origin, table.origin, n_features * sizeof(double))
+    else:
+        memset(origin, 0, n_features * sizeof(double))
+        for unit in range(book.n_units):
+            for feature in range(n_features):
+                origin[feature] += share * book.exact[unit * n_features + feature]
+    book.step = (farthest_unit(book) + LEAST_RADIUS) / RADIUS
+    cdef double per_step = 1 / book.step
+
+    memset(book.rounded_panel + (book.n_units - 1) // INT_LANES * strip, 0, 2 * strip)
+    cells[n_cells - 1] = 0
+    for unit in range(book.n_units):
+        exact = book.exact + unit * n_features
+        square = 0
+        for feature in range(n_features):
+            cells[feature] = nearest_whole((exact[feature] - origin[feature]) * per_step)
+            square += cells[feature] * cells[feature]
+        column = book.rounded_panel + unit // INT_LANES * strip + unit % INT_LANES * 2
+        for feature in range(0, n_cells, 2):
+            memcpy(column + feature * INT_LANES, cells + feature, 2 * sizeof(int16_t))
+        book.rounded_bias[unit] = <real>square
+        if book.bias[unit] != 0:  # a unit of zeros under COSINE: not a Euclidean distance
+            book.step = 0
+    for unit in range(book.n_units, book.n_padded):
+        book.rounded_bias[unit] = INFINITY
+
+
+cdef inline void rounded_tiles(
+    int n_vecs, const Codebook* book, Py_ssize_t first_unit, const int16_t** rows,
+    const real* slopes, Block* block,
+) noexcept nogil:
+    cdef ivec products[TILE_ROWS][TILE_VECS]
+    cdef ivec units[TILE_VECS]
+    cdef int32_t spilled[INT_LANES]
+    cdef ivec pair
+    cdef vec score, low, slope
+    cdef Py_ssize_t top, cell, n_cells = round_up(book.n_features, 2), n_padded = book.n_padded
+    cdef const int16_t* panel = book.rounded_panel + first_unit * n_cells
+    cdef const real* bias = book.rounded_bias + first_unit
+    cdef real* out = block.scores + first_unit
+    cdef real* lows = block.lows
+    cdef int r, v, lane
+    for top from 0 <= top < block.n_rows by TILE_ROWS:
+        for r in range(TILE_ROWS):
+            for v in range(n_vecs):
+                products[r][v] = i_zero()
+        for cell in range(0, n_cells, 2):
+            for v in range(n_vecs):
+                units[v] = i_load(panel + (v * n_cells + cell) * INT_LANES)
+            for r in range(TILE_ROWS):
+                pair = i_set_pair(rows[top + r] + cell)
+                for v in range(n_vecs):
+                    products[r][v] = i_dot_pairs(pair, units[v], products[r][v])
+        for r in range(TILE_ROWS):
+            low = v_set(INFINITY) if first_unit == 0 else v_load(lows)
+            slope = v_set(slopes[top + r])
+            for v in range(n_vecs):
+                i_store(spilled, products[r][v])
+                for lane from 0 <= lane < INT_LANES by LANES:
+                    score = v_fma(
+                        v_from_ints(spilled + lane), slope, v_load(bias + v * INT_LANES + lane)
+                    )
+                    v_store(out + v * INT_LANES + lane, score)
+                    low = v_min(low, score)
+            v_store(lows, low)
+            out += n_padded
+            lows += LANES
+
+
+cdef void screen_rounded(
+    const Codebook* book, const Table* table, Py_ssize_t first_row, Block* block
+) noexcept nogil:
+    cdef const int16_t* rows[MOST_BLOCK_ROWS]
+    cdef real slopes[MOST_BLOCK_ROWS]
+    cdef Py_ssize_t r, unit, n_left, n_cells = round_up(book.n_features, 2)
+    cdef Rounding rounding
+    cdef Margin* margin
+    cdef double ratio, per_step = 1 / book.step, root = sqrt(<double>book.n_features)
+    # A score's four roundings each err by eps / 2 of |p|^2 + 2 ratio |q| |p|, at most.
+    cdef double noise = 3 * REAL_EPSILON * (RADIUS + root) * (RADIUS + root), base_noise = noise
+    if book.metric == COSINE:
+        base_noise += cosine_noise(book.n_features) * per_step * per_step
+    for r in range(block.n_rows):
+        if table.cells != NULL:
+            rows[r] = table.cells + (first_row + r) * n_cells
+            rounding = table.roundings[first_row + r]
+        else:
+            rows[r] = block.cells + r * n_cells
+            rounding = round_row(table, first_row + r, book.origin, block.cells + r * n_cells)
+        ratio = rounding.step * per_step
+        slopes[r] = <real>(-2 * ratio)
+        margin = block.margins + r
+        margin.offset = ratio * ratio * rounding.square
+        margin.growth = 1
+        margin.noise = base_noise + 2 * ratio * noise if ratio < 1e20 else INFINITY
+        # Once for each of two rivals. The 1% covers all rounding in float64.
+        margin.slack = 1.01 * root * (1 + ratio)
+    for r in range(block.n_rows, round_up(block.n_rows, TILE_ROWS)):
+        rows[r] = rows[0]
+        slopes[r] = 0
+
+    for unit from 0 <= unit < book.n_units by INT_GROUP:
+        n_left = book.n_units - unit
+        if n_left > INT_GROUP - INT_LANES:
+            rounded_tiles(TILE_VECS, book, unit, rows, slopes, block)
+        elif n_left <= INT_LANES:
+            rounded_tiles(1, book, unit, rows, slopes, block)
+        elif TILE_VECS > 2 and n_left <= 2 * INT_LANES:
+            rounded_tiles(2, book, unit, rows, slopes, block)
+        elif TILE_VECS > 3:
+            rounded_tiles(3, book, unit, rows, slopes, block)

@@ -1,0 +1,50 @@
+# The scatter matrix times a few directions, without forming the matrix: the step from which
+# principal axes are found.
+
+cdef struct Scatter:
+    const Table* table
+    const double* mean
+    const double* directions
+
+
+cdef void scatter_rows(
+    void* context, Py_ssize_t start, Py_ssize_t stop, double* products
+) noexcept nogil:
+    cdef const Scatter* job = <Scatter*>context
+    cdef Py_ssize_t row, at, n_features = job.table.n_features
+    cdef Py_ssize_t width = round_up(n_features, SUMS_ALIGN)
+    cdef wide along[N_DIRECTIONS]
+    cdef wide gap
+    cdef const real* cells
+    cdef double* sums
+    cdef double factor
+    cdef int k
+    for row in range(start, stop):
+        cells, factor = row_of(job.table, row), factor_of(job.table, row)
+        for k in range(N_DIRECTIONS):
+            along[k] = w_set(0)
+        for at from 0 <= at < n_features by WIDE_LANES:
+            gap = deviation(cells, factor, job.mean, at, n_features)
+            for k in range(N_DIRECTIONS):
+                along[k] = w_fma(gap, w_load(job.directions + k * width + at), along[k])
+        for k in range(N_DIRECTIONS):
+            along[k] = w_set(weight_of(job.table, row) * w_total(along[k]))
+        for at from 0 <= at < n_features by WIDE_LANES:
+            gap = deviation(cells, factor, job.mean, at, n_features)
+            for k in range(N_DIRECTIONS):
+                sums = products + k * width + at
+                w_store(sums, w_fma(gap, along[k], w_load(sums)))
+
+
+cdef Status scatter(
+    Team* team, const Table* table, const double* mean, const double* directions, double* products
+) noexcept nogil:
+    """Add sum_i weight_i (x_i - mean) (x_i - mean).direction to each direction's product.
+
+    Both arrays are (N_DIRECTIONS, n_features padded to SUMS_ALIGN).
+    """
+    cdef Scatter job = Scatter(table, mean, directions)
+    return add_up(
+        team, scatter_rows, &job, table.n_rows, 32 * table.n_features + 256,
+        products, N_DIRECTIONS * round_up(table.n_features, SUMS_ALIGN),
+    )

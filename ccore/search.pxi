@@ -1,0 +1,146 @@
+# The winner search. A screen shortlists; `distance` decides, and exact ties go to the lowest
+# index. So the result is the same whichever screen ran, and however the rows were cut.
+
+cdef struct Search:
+    const Table* table
+    Codebook book
+    Block* blocks
+    Py_ssize_t n_nearest
+    Py_ssize_t* winners
+    double* distances  # may be null if n_nearest is 1
+
+
+cdef inline bint is_farther(
+    const double* values, const Py_ssize_t* units, Py_ssize_t at, double value, Py_ssize_t unit
+) noexcept nogil:
+    return values[at] > value or (values[at] == value and units[at] > unit)
+
+
+cdef void replace_farthest(
+    double* values, Py_ssize_t* units, Py_ssize_t size, double value, Py_ssize_t unit
+) noexcept nogil:
+    """Put an entry in place of the root of a heap that has the farthest on top."""
+    cdef Py_ssize_t at = 0, child = 1
+    while child < size:
+        if child + 1 < size and is_farther(values, units, child + 1, values[child], units[child]):
+            child += 1
+        if not is_farther(values, units, child, value, unit):
+            break
+        values[at], units[at] = values[child], units[child]
+        at, child = child, 2 * child + 1
+    values[at], units[at] = value, unit
+
+
+cdef inline void clear_heap(double* values, Py_ssize_t* units, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t at
+    for at in range(size):
+        values[at], units[at] = INFINITY, 0
+
+
+cdef double nth_score(
+    const Codebook* book, Block* block, Py_ssize_t r, Py_ssize_t n
+) noexcept nogil:
+    """A score that at least n units do not exceed."""
+    cdef bint lanes_suffice = 2 * n <= LANES
+    cdef const real* scores = (
+        block.lows + r * LANES if lanes_suffice else block.scores + r * book.n_padded
+    )
+    cdef Py_ssize_t at
+    clear_heap(block.ranked, block.shortlist, n)
+    for at in range(LANES if lanes_suffice else book.n_units):
+        if scores[at] < block.ranked[0]:
+            replace_farthest(block.ranked, block.shortlist, n, scores[at], at)
+    return block.ranked[0]
+
+
+cdef void rank_shortlist(
+    const Search* job, Py_ssize_t row, const Py_ssize_t* shortlist, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t at, unit, n = job.n_nearest
+    cdef Py_ssize_t* units = job.winners + row * n
+    cdef double value, least
+    cdef double* values = &least if job.distances == NULL else job.distances + row * n
+    clear_heap(values, units, n)
+    for at in range(count):
+        value = distance_to(&job.book, shortlist[at], job.table, row)
+        if value < values[0]:
+            replace_farthest(values, units, n, value, shortlist[at])
+    for at in range(n - 1, 0, -1):
+        value, unit = values[at], units[at]
+        values[at], units[at] = values[0], units[0]
+        replace_farthest(values, units, at, value, unit)
+
+
+cdef Py_ssize_t settle_block(const Search* job, Py_ssize_t first_row, Block* block) noexcept nogil:
+    """Find the winners of a screened block. Returns how many losers had to be measured."""
+    cdef const Codebook* book = &job.book
+    cdef Py_ssize_t r, row, count, n = job.n_nearest, n_losers = 0
+    cdef Py_ssize_t n_units = book.n_units, n_padded = book.n_padded, n_rows = block.n_rows
+    cdef Py_ssize_t* shortlist = block.shortlist
+    cdef double rival
+    for r in range(n_rows):
+        rival = v_least(v_load(block.lows + r * LANES)) if n == 1 else nth_score(book, block, r, n)
+        block.limits[r] = score_limit(block.margins + r, rival + block.margins[r].offset)
+    for r in range(n_rows):
+        row = first_row + r
+        count = make_shortlist(block.scores + r * n_padded, n_units, block.limits[r], shortlist)
+        if count == 1:
+            job.winners[row] = shortlist[0]
+        else:
+            rank_shortlist(job, row, shortlist, count)
+            n_losers += count - n
+    if n == 1 and job.distances != NULL:
+        for row in range(first_row, first_row + n_rows):
+            job.distances[row] = distance_to(book, job.winners[row], job.table, row)
+    return n_losers
+
+
+cdef void search_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Search* job = <Search*>context
+    cdef const Codebook* book = &job.book
+    cdef Block* block = job.blocks + worker
+    cdef Py_ssize_t row = start, n_losers = 0
+    cdef bint rounded = book.step > 0
+    while row < stop:
+        block.n_rows = min(block.capacity, stop - row)
+        if rounded:
+            screen_rounded(book, job.table, row, block)
+        else:
+            screen_direct(book, job.table, row, block)
+        n_losers += settle_block(job, row, block)
+        row += block.n_rows
+        # Detail that is too fine for int16 shows in long shortlists.
+        rounded &= n_losers * 12 * (book.n_features + 64) < (row - start + 16) * row_cost(book)
+
+
+cdef Status search(
+    Team* team, const Table* table, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
+    Py_ssize_t* winners, double* distances,
+) noexcept nogil:
+    """Find each row's nearest units, nearest first. Both results are (n_rows, n_nearest)."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Search job
+    job.table, job.n_nearest, job.winners, job.distances = table, n_nearest, winners, distances
+    open_codebook(&job.book, table, n_units)
+    take_exact(&job.book, &arena, <const real*>centers)
+    if table.n_rows <= 2:  # too few to pay for packing
+        return release(&arena, search_unscreened(&job, &arena))
+    job.blocks = take_screens(&job.book, &arena, table, team)
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    prepare_screens(&job.book, table, job.blocks)
+    return release(&arena, for_spans(
+        team, search_span, &job, table.n_rows, row_cost(&job.book), job.blocks.capacity
+    ))
+
+
+cdef Status search_unscreened(const Search* job, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t row, unit, n_units = job.book.n_units
+    cdef Py_ssize_t* everyone = <Py_ssize_t*>take(arena, n_units, sizeof(Py_ssize_t))
+    if arena.failed:
+        return NO_MEMORY
+    for unit in range(n_units):
+        everyone[unit] = unit
+    for row in range(job.table.n_rows):
+        rank_shortlist(job, row, everyone, n_units)
+    return DONE

@@ -1,0 +1,165 @@
+# Greedy k-means++. Each round draws a few trial rows, with odds in proportion to weight times
+# squared distance from the centres so far, and keeps the one that lowers that sum most.
+
+cdef enum:
+    SEEDING_SPAN = 1024  # fixed, so that the sums do not follow the thread count
+    MOST_TRIALS = 32
+
+
+cdef struct Seeding:
+    const Table* table
+    Codebook trials
+    Block* blocks
+    Py_ssize_t n_spans
+    Py_ssize_t kept  # the trial that becomes a centre
+    double* closest  # each row's squared distance to the nearest centre
+    uint32_t* improvers  # for each row, a bit for each trial that is nearer than that
+    double* gains  # (n_spans, MOST_TRIALS): what each trial would take off the potential
+    double* potentials  # for each span, the weighted sum of `closest`
+
+
+cdef inline double square_to_trial(
+    const Seeding* job, Py_ssize_t trial, Py_ssize_t row
+) noexcept nogil:
+    cdef const Table* table = job.table
+    return squared_gap(
+        row_of(table, row), factor_of(table, row),
+        job.trials.exact + trial * table.n_features, table.n_features,
+    )
+
+
+cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Seeding* job = <Seeding*>context
+    cdef const Codebook* book = &job.trials
+    cdef Block* block = job.blocks + worker
+    cdef double* gains = job.gains + start // SEEDING_SPAN * MOST_TRIALS
+    cdef double gain, to_score = 1 / (book.step * book.step) if book.step > 0 else 1
+    cdef uint64_t bits, all_trials = (<uint64_t>1 << book.n_units) - 1
+    cdef Py_ssize_t r, row, trial
+    cdef vec limit
+    memset(gains, 0, MOST_TRIALS * sizeof(double))
+    memset(job.improvers + start, 0, (stop - start) * sizeof(uint32_t))
+    while start < stop:
+        block.n_rows = min(block.capacity, stop - start)
+        if book.step > 0:
+            screen_rounded(book, job.table, start, block)
+        else:
+            screen_direct(book, job.table, start, block)
+        for r in range(block.n_rows):
+            block.limits[r] = score_limit(block.margins + r, job.closest[start + r] * to_score)
+        for r in range(block.n_rows):
+            row, bits, limit = start + r, 0, v_set(block.limits[r])
+            for trial from 0 <= trial < book.n_units by LANES:
+                bits |= v_not_above(v_load(block.scores + r * book.n_padded + trial), limit) << trial
+            bits &= all_trials
+            while bits:
+                trial = lowest_bit(bits)
+                bits &= bits - 1
+                gain = max(0.0, job.closest[row] - square_to_trial(job, trial, row))
+                gains[trial] += weight_of(job.table, row) * gain
+                job.improvers[row] |= <uint32_t>(gain > 0) << trial
+        start += block.n_rows
+
+
+cdef void keep_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Seeding* job = <Seeding*>context
+    cdef uint32_t kept = <uint32_t>1 << job.kept
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        if job.improvers[row] & kept:
+            job.closest[row] = square_to_trial(job, job.kept, row)
+    job.potentials[start // SEEDING_SPAN] = potential_of(job, start, stop)
+
+
+cdef double potential_of(const Seeding* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef wide weights = w_set(1), total = w_set(0)
+    cdef Py_ssize_t row
+    for row from start <= row < stop by WIDE_LANES:
+        if job.table.weights != NULL:
+            weights = w_load_some(job.table.weights + row, stop - row)
+        total = w_fma(w_load_some(job.closest + row, stop - row), weights, total)
+    return w_total(total)
+
+
+cdef Py_ssize_t draw_row(const Seeding* job, double uniform) noexcept nogil:
+    """The row at which the running potential passes a share of the whole; -1 if that is zero."""
+    cdef Py_ssize_t span, row, found = -1, start = 0
+    cdef double share, left = 0, left_at_start = 0
+    for span in range(job.n_spans):
+        left += job.potentials[span]
+    left *= uniform
+    for span in range(job.n_spans):
+        if job.potentials[span] > 0 and left >= 0:
+            start, left_at_start = span * SEEDING_SPAN, left
+            left -= job.potentials[span]
+    left = left_at_start
+    for row in range(start, min(start + SEEDING_SPAN, job.table.n_rows)):
+        share = weight_of(job.table, row) * job.closest[row]
+        if share > 0:
+            found = row
+            left -= share
+            if left < 0:
+                break
+    return found
+
+
+cdef Py_ssize_t best_trial(const Seeding* job) noexcept nogil:
+    cdef Py_ssize_t span, trial, best = 0
+    cdef double gain, best_gain = 0
+    for trial in range(job.trials.n_units):
+        gain = 0
+        for span in range(job.n_spans):
+            gain += job.gains[span * MOST_TRIALS + trial]
+        if gain > best_gain:
+            best, best_gain = trial, gain
+    return best
+
+
+cdef Status kmeans_plus_plus(
+    Team* team, const Table* table, const double* draws, Py_ssize_t n_units, Py_ssize_t n_trials,
+    Py_ssize_t* chosen,
+) noexcept nogil:
+    """Choose `n_units` rows, given (n_units, n_trials) uniform draws.
+
+    Once every row lies on a centre, the first choice is repeated.
+    """
+    cdef Arena arena = Arena(NULL, False)
+    cdef Status status = DONE
+    cdef Py_ssize_t trial_rows[MOST_TRIALS]
+    cdef Py_ssize_t unit, trial, row, n_rows = table.n_rows
+    cdef Seeding job
+    job.table, job.n_spans = table, (n_rows + SEEDING_SPAN - 1) // SEEDING_SPAN
+    open_codebook(&job.trials, table, n_trials)
+    take_exact(&job.trials, &arena, NULL)
+    job.blocks = take_screens(&job.trials, &arena, table, team)
+    job.closest = <double*>take(&arena, n_rows, sizeof(double))
+    job.improvers = <uint32_t*>take(&arena, n_rows, sizeof(uint32_t))
+    job.gains = <double*>take(&arena, job.n_spans * MOST_TRIALS, sizeof(double))
+    job.potentials = <double*>take(&arena, job.n_spans, sizeof(double))
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    cdef Py_ssize_t cost = row_cost(&job.trials)
+
+    # The first centre is drawn by weight alone, and is every row's nearest.
+    for row in range(n_rows):
+        job.closest[row], job.improvers[row] = 1, 1
+    for row from 0 <= row < n_rows by SEEDING_SPAN:
+        job.potentials[row // SEEDING_SPAN] = potential_of(&job, row, min(row + SEEDING_SPAN, n_rows))
+    job.kept, chosen[0] = 0, max(0, draw_row(&job, draws[0]))
+    copy_exact(&job.trials, 0, row_of(table, chosen[0]))
+
+    for unit in range(1, n_units):
+        status = for_spans_of(SEEDING_SPAN, team, keep_span, &job, n_rows, 32)
+        if status != DONE:
+            break
+        for trial in range(n_trials):
+            row = draw_row(&job, draws[unit * n_trials + trial])
+            trial_rows[trial] = row if row >= 0 else chosen[0]
+            copy_exact(&job.trials, trial, row_of(table, trial_rows[trial]))
+        prepare_screens(&job.trials, table, job.blocks)
+        status = for_spans_of(SEEDING_SPAN, team, try_span, &job, n_rows, cost)
+        if status != DONE:
+            break
+        job.kept = best_trial(&job)
+        chosen[unit] = trial_rows[job.kept]
+    return release(&arena, status)

@@ -1,0 +1,75 @@
+/* The vector vocabulary that every kernel is written in.
+ *
+ * The build defines TARGET_HEADER and REAL_BITS. The target's header is read twice:
+ * for `vec`, lanes of `real` (v_add, ...), and for `wide`, lanes of double (w_add, ...).
+ * vector.pxd says what each operation means.
+ */
+#ifndef INSTAR_SIMD_H
+#define INSTAR_SIMD_H
+
+#include <float.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(_MSC_VER) && !defined(__clang__)
+#include <intrin.h>
+#define INLINE static __forceinline
+#define prefetch(address) ((void)(address))
+INLINE int lowest_bit(uint64_t bits) {
+    unsigned long index;
+    _BitScanForward64(&index, bits);
+    return (int)index;
+}
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define prefetch(address) __builtin_prefetch(address)
+#define lowest_bit(bits) __builtin_ctzll(bits)
+#endif
+
+#if REAL_BITS == 32
+typedef float real;
+#define REAL_EPSILON FLT_EPSILON
+#define REAL_MIN FLT_MIN
+#define REAL_MAX FLT_MAX
+#else
+typedef double real;
+#define REAL_EPSILON DBL_EPSILON
+#define REAL_MIN DBL_MIN
+#define REAL_MAX DBL_MAX
+#endif
+
+#define LANES (VECTOR_BYTES * 8 / REAL_BITS)
+#define WIDE_LANES (VECTOR_BYTES / 8)
+#define INT_LANES (VECTOR_BYTES / 4)
+
+INLINE int32_t read_pair(const int16_t *cells) {
+    int32_t pair;
+    memcpy(&pair, cells, sizeof pair);
+    return pair;
+}
+
+#define FIRST_READING
+#define BITS REAL_BITS
+#define T real
+#define V vec
+#define OP(name) v_##name
+#include TARGET_HEADER
+#undef FIRST_READING
+#undef BITS
+#undef T
+#undef V
+#undef OP
+
+#define BITS 64
+#define T double
+#define V wide
+#define OP(name) w_##name
+#include TARGET_HEADER
+#undef BITS
+#undef T
+#undef V
+#undef OP
+
+#endif

@@ -1,0 +1,84 @@
+/* AVX2 and FMA. Read twice by simd.h. */
+#ifdef FIRST_READING
+#include <immintrin.h>
+#define VECTOR_BYTES 32
+#define TILE_ROWS 5
+#define TILE_VECS 2
+#define FAST_PAIRS 1
+
+typedef __m256i ivec;
+INLINE ivec i_zero(void) { return _mm256_setzero_si256(); }
+INLINE ivec i_load(const int16_t *p) { return _mm256_loadu_si256((const ivec *)p); }
+INLINE ivec i_set_pair(const int16_t *p) { return _mm256_set1_epi32(read_pair(p)); }
+INLINE void i_store(int32_t *p, ivec a) { _mm256_storeu_si256((ivec *)p, a); }
+INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
+    return _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+}
+INLINE __m128i first_lanes(ptrdiff_t n) {
+    return _mm_cmpgt_epi32(_mm_set1_epi32((int)n), _mm_setr_epi32(0, 1, 2, 3));
+}
+#endif
+
+#if BITS == 32
+typedef __m256 V;
+#define X(name) _mm256_##name##_ps
+#define FOLD(op, a) \
+    (a = op(a, _mm256_permute2f128_ps(a, a, 1)), a = op(a, X(permute)(a, 0x4e)), \
+     _mm256_cvtss_f32(op(a, X(permute)(a, 0xb1))))
+#define SHIFT(way, a) _mm256_castsi256_ps(_mm256_##way##_epi32(_mm256_castps_si256(a), 23))
+#define WHOLE 8388608.0f /* 2^23: added to a small whole number, leaves it in the low bits */
+#define BIAS 127
+INLINE V OP(from_ints)(const int32_t *p) {
+    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const ivec *)p));
+}
+#else
+typedef __m256d V;
+#define X(name) _mm256_##name##_pd
+#define FOLD(op, a) \
+    (a = op(a, _mm256_permute2f128_pd(a, a, 1)), _mm256_cvtsd_f64(op(a, X(permute)(a, 5))))
+#define SHIFT(way, a) _mm256_castsi256_pd(_mm256_##way##_epi64(_mm256_castpd_si256(a), 52))
+#define WHOLE 4503599627370496.0
+#define BIAS 1023
+INLINE V OP(from_ints)(const int32_t *p) {
+    return _mm256_cvtepi32_pd(_mm_loadu_si128((const __m128i *)p));
+}
+INLINE V OP(load_some)(const double *p, ptrdiff_t n) {
+    return n >= 4 ? X(loadu)(p) : X(maskload)(p, _mm256_cvtepi32_epi64(first_lanes(n)));
+}
+INLINE V OP(widen_some)(const float *p, ptrdiff_t n) {
+    return _mm256_cvtps_pd(n >= 4 ? _mm_loadu_ps(p) : _mm_maskload_ps(p, first_lanes(n)));
+}
+#endif
+
+INLINE V OP(set)(T a) { return X(set1)(a); }
+INLINE V OP(load)(const T *p) { return X(loadu)(p); }
+INLINE void OP(store)(T *p, V a) { X(storeu)(p, a); }
+INLINE V OP(add)(V a, V b) { return X(add)(a, b); }
+INLINE V OP(sub)(V a, V b) { return X(sub)(a, b); }
+INLINE V OP(mul)(V a, V b) { return X(mul)(a, b); }
+INLINE V OP(div)(V a, V b) { return X(div)(a, b); }
+INLINE V OP(fma)(V a, V b, V c) { return X(fmadd)(a, b, c); }
+INLINE V OP(min)(V a, V b) { return X(min)(a, b); }
+INLINE V OP(max)(V a, V b) { return X(max)(a, b); }
+INLINE V OP(abs)(V a) { return X(andnot)(X(set1)((T)-0.0), a); }
+INLINE V OP(sqrt)(V a) { return X(sqrt)(a); }
+INLINE V OP(if_less)(V a, V b, V yes, V no) {
+    return X(blendv)(no, yes, X(cmp)(a, b, _CMP_LT_OQ));
+}
+INLINE uint64_t OP(not_above)(V a, V b) {
+    return (unsigned)X(movemask)(X(cmp)(a, b, _CMP_NGT_UQ));
+}
+INLINE T OP(least)(V a) { return FOLD(X(min), a); }
+INLINE T OP(total)(V a) { return FOLD(X(add), a); }
+INLINE V OP(ldexp)(V a, V n) {
+    return X(mul)(a, SHIFT(slli, X(add)(n, X(set1)(WHOLE + BIAS))));
+}
+INLINE V OP(logb)(V a) {
+    return X(sub)(X(or)(SHIFT(srli, a), X(set1)(WHOLE)), X(set1)(WHOLE + BIAS));
+}
+
+#undef X
+#undef FOLD
+#undef SHIFT
+#undef WHOLE
+#undef BIAS

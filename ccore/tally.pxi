@@ -1,0 +1,61 @@
+# The sums of a batch step, kept up to date by moving only the rows whose winner changed.
+#
+# Each unit sums its rows' deviations from an anchor near them, which keeps the digits that
+# a large offset would cost. See `tally_width` for the layout.
+
+cdef struct Tally:
+    const Table* table
+    const Py_ssize_t* moved
+    const Py_ssize_t* labels
+    const Py_ssize_t* previous
+    const double* anchors
+
+
+cdef inline void count_row(
+    const Tally* job, Py_ssize_t row, Py_ssize_t unit, double weight, double* all_sums
+) noexcept nogil:
+    cdef Py_ssize_t at, n_features = job.table.n_features, width = tally_width(n_features)
+    cdef const real* cells = row_of(job.table, row)
+    cdef const double* anchor = job.anchors + unit * n_features
+    cdef double* sums = all_sums + unit * width
+    cdef double factor = factor_of(job.table, row)
+    cdef wide gap, square = w_set(0)
+    for at from 0 <= at < n_features by WIDE_LANES:
+        gap = deviation(cells, factor, anchor, at, n_features)
+        w_store(sums + at, w_fma(gap, w_set(weight), w_load(sums + at)))
+        square = w_fma(gap, gap, square)
+    sums[width - 2] += weight * w_total(square)
+    sums[width - 1] += weight
+
+
+cdef void move_rows(void* context, Py_ssize_t start, Py_ssize_t stop, double* sums) noexcept nogil:
+    cdef const Tally* job = <Tally*>context
+    cdef Py_ssize_t at, row
+    cdef double weight
+    for at in range(start, stop):
+        prefetch(row_of(job.table, job.moved[min(at + 8, stop - 1)]))
+        row = job.moved[at]
+        weight = weight_of(job.table, row)
+        count_row(job, row, job.labels[row], weight, sums)
+        if job.previous[row] >= 0:
+            count_row(job, row, job.previous[row], -weight, sums)
+
+
+cdef Status tally(
+    Team* team, const Table* table, const Py_ssize_t* labels, const Py_ssize_t* previous,
+    const double* anchors, Py_ssize_t n_units, double* sums,
+) noexcept nogil:
+    """Bring `sums` from the `previous` labels, where -1 means uncounted, to `labels`."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Py_ssize_t* moved = <Py_ssize_t*>take(&arena, table.n_rows, sizeof(Py_ssize_t))
+    cdef Py_ssize_t row, n_moved = 0
+    if arena.failed:
+        return NO_MEMORY
+    for row in range(table.n_rows):
+        moved[n_moved] = row
+        n_moved += labels[row] != previous[row]
+    cdef Tally job = Tally(table, moved, labels, previous, anchors)
+    return release(&arena, add_up(
+        team, move_rows, &job, n_moved, 16 * table.n_features + 256,
+        sums, n_units * tally_width(table.n_features),
+    ))

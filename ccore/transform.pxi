@@ -1,0 +1,89 @@
+# Distances as results: from each row to every unit, or to one given unit.
+
+cdef struct Transform:
+    const Table* table
+    Codebook book
+    Block* blocks
+    const Py_ssize_t* units
+    void* distances
+
+
+cdef void write_distances(const Transform* job, Py_ssize_t row, const real* scores) noexcept nogil:
+    cdef const Codebook* book = &job.book
+    cdef Py_ssize_t unit, n_units = book.n_units
+    cdef real* distances = <real*>job.distances + row * n_units
+    # Outside this range a score has lost too many digits.
+    cdef real least = <real>(book.n_features * REAL_MIN / REAL_EPSILON), most = <real>REAL_MAX
+    cdef int n_doubtful = 0
+    if book.metric == EUCLIDEAN:
+        for unit in range(n_units):
+            distances[unit] = <real>sqrt(scores[unit])
+    elif book.metric == COSINE:
+        least = 1e-4 if job.table.factors[row] > 0 else INFINITY
+        for unit in range(n_units):
+            distances[unit] = scores[unit] / 2
+    else:
+        memcpy(distances, scores, n_units * sizeof(real))
+    for unit in range(n_units):
+        n_doubtful |= not ((fabs(scores[unit]) >= least) & (fabs(scores[unit]) < most))
+    for unit in range(n_units if n_doubtful else 0):
+        if not least <= fabs(scores[unit]) < most:
+            distances[unit] = <real>distance_to(book, unit, job.table, row)
+
+
+cdef void transform_span(
+    void* context, Py_ssize_t start, Py_ssize_t stop, int worker
+) noexcept nogil:
+    cdef const Transform* job = <Transform*>context
+    cdef Block* block = job.blocks + worker
+    cdef Py_ssize_t r
+    while start < stop:
+        block.n_rows = min(block.capacity, stop - start)
+        screen_direct(&job.book, job.table, start, block)
+        for r in range(block.n_rows):
+            write_distances(job, start + r, block.scores + r * job.book.n_padded)
+        start += block.n_rows
+
+
+cdef Status all_distances(
+    Team* team, const Table* table, const void* centers, Py_ssize_t n_units, void* distances
+) noexcept nogil:
+    """Fill `distances`, (n_rows, n_units), in the table's own precision."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Transform job
+    job.table, job.distances = table, distances
+    open_codebook(&job.book, table, n_units)
+    take_exact(&job.book, &arena, <const real*>centers)
+    take_panel(&job.book, &arena)
+    cdef Py_ssize_t cost = row_cost(&job.book)
+    job.blocks = take_blocks(&arena, &job.book, table.n_rows, threads_for(team, table.n_rows, cost))
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    pack_panel(&job.book)
+    return release(
+        &arena, for_spans(team, transform_span, &job, table.n_rows, cost, job.blocks.capacity)
+    )
+
+
+cdef void paired_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Transform* job = <Transform*>context
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        (<double*>job.distances)[row] = distance_to(&job.book, job.units[row], job.table, row)
+
+
+cdef Status paired_distances(
+    Team* team, const Table* table, const void* centers, Py_ssize_t n_units,
+    const Py_ssize_t* units, double* distances,
+) noexcept nogil:
+    """Measure from each row to the unit that `units` names for it."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Transform job
+    job.table, job.units, job.distances = table, units, distances
+    open_codebook(&job.book, table, n_units)
+    take_exact(&job.book, &arena, <const real*>centers)
+    if arena.failed:
+        return NO_MEMORY
+    return release(
+        &arena, for_spans(team, paired_span, &job, table.n_rows, 4 * table.n_features + 128, 1)
+    )

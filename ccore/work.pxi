@@ -1,0 +1,133 @@
+# Scratch memory, and the cutting of work among threads.
+#
+# A `cost` is a rough count of scalar operations.
+
+cdef enum:
+    CACHE_LINE = 64
+    LEAST_SHARED_COST = 1 << 18  # below this, a second thread costs more than it gives
+    MOST_TASK_COST = 1 << 25  # tasks are short, so that a call can stop soon
+    MOST_PARTIAL_SUMS = 32
+
+
+# Allocations that are freed together. Check `failed` once, before using any.
+cdef struct Arena:
+    void* newest
+    bint failed
+
+
+cdef void* take(Arena* arena, Py_ssize_t count, size_t item_size) noexcept nogil:
+    cdef char* block = <char*>malloc(count * item_size + 3 * CACHE_LINE)
+    if block == NULL:
+        arena.failed = True
+        return NULL
+    (<void**>block)[0] = arena.newest
+    arena.newest = block
+    return block + 2 * CACHE_LINE - <uintptr_t>block % CACHE_LINE
+
+
+cdef Status release(Arena* arena, Status status) noexcept nogil:
+    cdef void* block
+    while arena.newest != NULL:
+        block = arena.newest
+        arena.newest = (<void**>block)[0]
+        free(block)
+    return status
+
+
+ctypedef void (*Span)(void* job, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil
+
+cdef struct Spans:
+    Span span
+    void* job
+    Py_ssize_t n_items
+    Py_ssize_t size
+
+
+cdef void run_span(void* context, Py_ssize_t index, int worker) noexcept nogil:
+    cdef Spans* spans = <Spans*>context
+    cdef Py_ssize_t start = index * spans.size
+    spans.span(spans.job, start, min(start + spans.size, spans.n_items), worker)
+
+
+cdef int threads_for(const Team* team, Py_ssize_t n_items, Py_ssize_t item_cost) noexcept nogil:
+    return <int>min(<double>team.n_threads, 1 + <double>n_items * item_cost / LEAST_SHARED_COST)
+
+
+cdef Status for_spans_of(
+    Py_ssize_t size, Team* team, Span span, void* job, Py_ssize_t n_items, Py_ssize_t item_cost
+) noexcept nogil:
+    cdef Spans spans = Spans(span, job, n_items, size)
+    cdef int n_threads = threads_for(team, n_items, item_cost)
+    if team.run(team, run_span, &spans, (n_items + size - 1) // size, n_threads):
+        return INTERRUPTED
+    return DONE
+
+
+cdef Status for_spans(
+    Team* team, Span span, void* job, Py_ssize_t n_items, Py_ssize_t item_cost,
+    Py_ssize_t multiple,
+) noexcept nogil:
+    """Cover the items with spans. The cut follows the thread count, so no result may."""
+    cdef Py_ssize_t n_threads = threads_for(team, n_items, item_cost)
+    cdef Py_ssize_t size = n_items if n_threads == 1 else n_items // (16 * n_threads)
+    size = max(1, min(size, MOST_TASK_COST // item_cost))
+    return for_spans_of(round_up(size, multiple), team, span, job, n_items, item_cost)
+
+
+ctypedef void (*Summand)(void* job, Py_ssize_t start, Py_ssize_t stop, double* sums) noexcept nogil
+
+cdef struct Summation:
+    Summand summand
+    void* job
+    Py_ssize_t first_item
+    Py_ssize_t part_size
+    Py_ssize_t n_parts
+    Py_ssize_t n_sums
+    double* parts
+    double* sums
+
+
+cdef void sum_part(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Summation* s = <Summation*>context
+    cdef double* part = s.parts + start // s.part_size * s.n_sums
+    memset(part, 0, s.n_sums * sizeof(double))
+    s.summand(s.job, s.first_item + start, s.first_item + stop, part)
+
+
+cdef void merge_parts(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Summation* s = <Summation*>context
+    cdef Py_ssize_t part, at
+    for part in range(s.n_parts):
+        for at in range(start, stop):
+            s.sums[at] += s.parts[part * s.n_sums + at]
+
+
+cdef Status add_up(
+    Team* team, Summand summand, void* job, Py_ssize_t n_items, Py_ssize_t item_cost,
+    double* sums, Py_ssize_t n_sums,
+) noexcept nogil:
+    """Add every item's share to `sums`, giving the same bits on any number of threads.
+
+    The parts follow the problem's size alone, and are merged in order.
+    """
+    cdef Arena arena = Arena(NULL, False)
+    cdef Status status = DONE
+    cdef Summation s = Summation(summand, job, 0, 0, 0, n_sums, NULL, sums)
+    # A part must outweigh the clearing and merging of its own sums.
+    cdef Py_ssize_t least = max(<Py_ssize_t>LEAST_SHARED_COST, 64 * n_sums) // item_cost + 1
+    cdef Py_ssize_t most = max(least, MOST_TASK_COST // item_cost)
+    cdef Py_ssize_t count, n_parts = 1
+    while n_parts < MOST_PARTIAL_SUMS and 2 * n_parts * least <= n_items:
+        n_parts *= 2
+    s.part_size = min(most, n_items // n_parts + 1)
+    s.parts = <double*>take(&arena, n_parts * n_sums, sizeof(double))
+    if arena.failed:
+        return NO_MEMORY
+    while status == DONE and s.first_item < n_items:
+        count = min(n_parts * s.part_size, n_items - s.first_item)
+        s.n_parts = (count + s.part_size - 1) // s.part_size
+        status = for_spans_of(s.part_size, team, sum_part, &s, count, item_cost)
+        if status == DONE:
+            status = for_spans(team, merge_parts, &s, n_sums, 4 * s.n_parts, SUMS_ALIGN)
+        s.first_item += count
+    return release(&arena, status)

@@ -1,0 +1,12 @@
+"""Competitive learning: self-organizing maps and k-means, fast and exact."""
+
+from instar import schedules
+from instar._kmeans import KMeans
+from instar._lattice import Lattice
+from instar._nearest import nearest
+from instar._runtime import runtime_info
+from instar._som import SOM
+
+__version__ = "0.1.0"
+
+__all__ = ["SOM", "KMeans", "Lattice", "nearest", "runtime_info", "schedules"]

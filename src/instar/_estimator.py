@@ -1,0 +1,104 @@
+"""What every model shares: scikit-learn's protocol, without importing scikit-learn."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from instar._convert import Table, to_table
+from instar._gate import check_columns, check_width
+from instar._types import TableLike
+
+
+class NotFittedError(ValueError, AttributeError):
+    """Stands in for scikit-learn's class where that is not installed."""
+
+
+class Estimator:
+    """Constructors only store their arguments, which are checked when they are used.
+
+    Training works on a draft, and adopts it at the end, so that a failed or interrupted call
+    changes nothing. A draft shares the model's arrays: replace them, never write to them.
+    """
+
+    _kind: ClassVar[str] = "clusterer"
+
+    n_features_in_: int
+    n_iter_: int
+    _columns: tuple[str, ...] | None
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the constructor's arguments by name."""
+        return {name: getattr(self, name) for name in self._defaults()}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change the constructor's arguments, for training from now on."""
+        if unknown := sorted(params.keys() - self._defaults().keys()):
+            raise ValueError(
+                f"{type(self).__name__} has no parameter {unknown[0]!r}. "
+                f"Its parameters are {list(self._defaults())}"
+            )
+        vars(self).update(params)
+        return self
+
+    def __repr__(self) -> str:
+        with np.printoptions(threshold=6, edgeitems=1):
+            changed = [
+                f"{name}={getattr(self, name)!r}"
+                for name, default in self._defaults().items()
+                if repr(getattr(self, name)) != repr(default)
+            ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "n_features_in_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=self._kind, target_tags=TargetTags(required=False))
+
+    def _check_fitted(self) -> None:
+        if self.__sklearn_is_fitted__():
+            return
+        error: type[Exception]
+        try:
+            from sklearn import exceptions
+
+            error = exceptions.NotFittedError
+        except ImportError:
+            error = NotFittedError
+        raise error(f"This {type(self).__name__} is not fitted yet. Call fit or partial_fit first")
+
+    def _draft(self) -> Self:
+        draft = object.__new__(type(self))
+        vars(draft).update(vars(self))
+        return draft
+
+    def _adopt(self, draft: Self) -> Self:
+        self.__dict__ = vars(draft)
+        return self
+
+    def _note_features(self, n_features: int, columns: tuple[object, ...] | None) -> None:
+        self.n_features_in_ = n_features
+        self._columns = None if columns is None else tuple(map(str, columns))
+        vars(self).pop("feature_names_in_", None)
+        if columns is not None and all(isinstance(column, str) for column in columns):
+            self.feature_names_in_ = np.array(columns, dtype=object)
+
+    def _first_table(self, X: TableLike) -> Table:
+        table = to_table(X, "X")
+        self._note_features(table.values.shape[1], table.columns)
+        return table
+
+    def _later_table(self, X: TableLike, dtype: np.dtype[Any], may_narrow: bool) -> Table:
+        table = to_table(X, "X", dtype, may_narrow)
+        check_columns(table.columns, self._columns)
+        check_width("X", table.values.shape[1], self.n_features_in_, type(self).__name__)
+        return table

@@ -1,0 +1,63 @@
+"""The leading principal axes of all the rows, without a features x features matrix."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from instar._rows import Rows
+from instar._runtime import core
+from instar._tally import summarize
+from instar._types import Floats
+
+_MOST_PASSES = 16  # exact up to 64 features; beyond, enough unless the axes hardly differ
+
+
+class PrincipalAxes(NamedTuple):
+    mean: Floats
+    directions: Floats  # (n_axes, n_features); zero where the data have no more axes
+    deviations: Floats  # the standard deviation along each, greatest first
+
+
+def principal_axes(rows: Rows, n_axes: int) -> PrincipalAxes:
+    """Block Lanczos: grow a Krylov space by a pass over the rows, until it holds the axes."""
+    weights, (mean,), (scatter,) = summarize(rows)
+    directions, shares = np.zeros((n_axes, rows.n_features)), np.zeros(n_axes)
+    basis = images = np.empty((0, rows.n_features))
+    block: Floats = np.random.default_rng(0).normal(size=(core.SCATTER_DIRECTIONS, rows.n_features))
+    for _ in range(_MOST_PASSES if scatter > 0 else 0):
+        basis = _extend_basis(basis, block)
+        if len(basis) == len(images):
+            break
+        block = _scatter_times(rows, mean, basis[len(images) :]) / scatter
+        images = np.vstack([images, block])
+        values, vectors = np.linalg.eigh(np.einsum("af,bf->ab", basis, images))
+        values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
+        found = np.einsum("ba,bf->af", vectors, basis)
+        directions[: len(found)], shares[: len(found)] = found, values
+        residuals = np.einsum("ba,bf->af", vectors, images) - values[:, None] * found
+        if len(found) == n_axes and (np.linalg.norm(residuals, axis=1) < 1e-6 * values + 1e-15).all():
+            break
+    shares[shares < 1e-14] = 0  # rounding
+    signs = np.sign(directions[np.arange(n_axes), np.abs(directions).argmax(axis=1)])
+    return PrincipalAxes(mean, directions * signs[:, None], np.sqrt(shares * scatter / weights[0]))
+
+
+def _scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
+    padded, products = np.zeros((2, core.SCATTER_DIRECTIONS, core.padded_width(rows.n_features)))
+    padded[: len(vectors), : rows.n_features] = vectors
+    rows.scatter(mean, padded, products)
+    return products[: len(vectors), : rows.n_features]
+
+
+def _extend_basis(basis: Floats, vectors: Floats) -> Floats:
+    """Add to an orthonormal basis what the vectors hold beyond it."""
+    for vector in vectors:
+        rest = vector
+        for _ in range(2):  # once leaves too much rounding
+            rest = rest - np.einsum("b,bf->f", np.einsum("bf,f->b", basis, rest), basis)
+        length = np.sqrt(np.sum(rest**2))
+        if length > 1e-13 * np.sqrt(np.sum(vector**2)) and len(basis) < len(vector):
+            basis = np.vstack([basis, rest / length])
+    return basis

@@ -1,0 +1,64 @@
+"""The neighbourhood of a batch map: weighted means over the lattice."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from instar._lattice import Grid, Lattice
+from instar._runtime import core
+from instar._types import Floats, Indices, Mask
+
+# Weights are raised to this sum, so that the Gaussian's far tail, which places the empty units,
+# does not underflow in products with them.
+_TOTAL_WEIGHT = 1e190
+
+
+def smooth_means(
+    lattice: Lattice,
+    neighborhood: str,
+    sigma: float,
+    means: Floats,
+    weights: Floats,
+    n_threads: int,
+) -> tuple[Floats, Mask]:
+    """Give each unit j the mean of all units' `means`, weighted by h(r_jc) * weights[c].
+
+    Also tells which units any weight has reached.
+    """
+    grid, n_columns = lattice.grid, means.shape[1]
+    cells = grid.cells if lattice.kind == "hex" else slice(None)
+    sums = np.zeros((math.prod(grid.sides), core.padded_width(n_columns + 1)))
+    weights = weights / weights.sum() * _TOTAL_WEIGHT
+    sums[cells, :n_columns], sums[cells, -1] = means * weights[:, None], weights
+    spare = np.empty_like(sums)
+    for offsets, taps in _stencils(grid, neighborhood, sigma):
+        core.convolve(grid, offsets[taps > 0], taps[taps > 0], sums, spare, n_threads)
+        sums, spare = spare, sums
+    totals = sums[cells, -1]
+    is_reached = totals > _TOTAL_WEIGHT * np.finfo(np.float64).tiny
+    return sums[cells, :n_columns] / np.where(is_reached, totals, 1)[:, None], is_reached
+
+
+def _stencils(grid: Grid, neighborhood: str, sigma: float) -> Iterator[tuple[Indices, Floats]]:
+    """Offsets and their weights, for passes that together apply the neighbourhood."""
+    sigma = min(max(sigma, 1e-10), 1e100)
+    ranges = [
+        np.arange(0 if wraps else 1 - side, side)
+        for side, wraps in zip(grid.sides, grid.wraps, strict=True)
+    ]
+    along_axes = [steps[:, None] * unit for steps, unit in zip(ranges, np.eye(len(ranges), dtype=np.intp), strict=True)]
+    if neighborhood == "gaussian":  # a product over the axes
+        for offsets in along_axes:
+            yield offsets, np.exp(grid.squared_lengths(offsets) / (-2 * sigma**2))
+        return
+    reach = (sigma + 1e-9) ** 2
+    near = [
+        steps[grid.squared_lengths(offsets) <= reach]
+        for steps, offsets in zip(ranges, along_axes, strict=True)
+    ]
+    offsets = np.stack(np.meshgrid(*near, indexing="ij"), axis=-1).reshape(-1, len(near))
+    squares = grid.squared_lengths(offsets)
+    yield offsets, (squares <= reach) * 1.0 if neighborhood == "bubble" else 1 - squares / sigma**2

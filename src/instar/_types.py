@@ -1,0 +1,14 @@
+"""Names for the types that recur."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+# Arrays, nested lists and data frames have no static type in common.
+TableLike: TypeAlias = Any
+Seed: TypeAlias = "int | np.random.Generator | np.random.RandomState | None"

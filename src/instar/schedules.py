@@ -1,0 +1,126 @@
+"""How a learning rate or a neighbourhood's width changes during training.
+
+A step is a row in online training, and an epoch in batch training. A schedule is at its start
+at the first step, and at its end at the last step and ever after.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from instar._arguments import check_number
+from instar._types import Floats
+
+__all__ = ["Exponential", "Geometric", "Inverse", "Linear", "Schedule"]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The base of all schedules."""
+
+    start: float
+
+    def __call__(self, steps: ArrayLike, n_steps: int) -> Floats:
+        """Return the values at `steps`, counted from 0, in a run of `n_steps`.
+
+        Examples
+        --------
+        >>> Linear(1.0, 0.5)([0, 1, 2, 3], n_steps=3)
+        array([1.  , 0.75, 0.5 , 0.5 ])
+        """
+        raise NotImplementedError
+
+    @property
+    def is_constant(self) -> bool:
+        raise NotImplementedError
+
+    @property
+    def greatest(self) -> float:
+        return self.start
+
+
+@dataclass(frozen=True)
+class _Between(Schedule):
+    end: float
+
+    def __post_init__(self) -> None:
+        for name in ("start", "end"):
+            value = check_number(name, getattr(self, name))
+            object.__setattr__(self, name, value)
+            if value == 0 and not isinstance(self, Linear):
+                raise ValueError(f"{name} must be above 0 in {self}. Only Linear reaches 0")
+
+    def __call__(self, steps: ArrayLike, n_steps: int) -> Floats:
+        steps = np.asarray(steps, dtype=np.float64)
+        progress = np.minimum(steps / max(n_steps - 1, 1), 1)
+        return np.where(steps < n_steps - 1, self._value(progress), self.end)
+
+    def _value(self, progress: Floats) -> Floats:
+        raise NotImplementedError
+
+    @property
+    def is_constant(self) -> bool:
+        return self.start == self.end
+
+    @property
+    def greatest(self) -> float:
+        return max(self.start, self.end)
+
+
+class Linear(_Between):
+    """``start + (end - start) p``, as the progress ``p`` goes from 0 to 1."""
+
+    def _value(self, progress: Floats) -> Floats:
+        return self.start + (self.end - self.start) * progress
+
+
+class Exponential(_Between):
+    """``start (end / start)^p``, as the progress ``p`` goes from 0 to 1."""
+
+    def _value(self, progress: Floats) -> Floats:
+        return self.start * np.exp(math.log(self.end / self.start) * progress)
+
+
+class Inverse(_Between):
+    """``start / (1 + (start / end - 1) p)``, as the progress ``p`` goes from 0 to 1."""
+
+    def _value(self, progress: Floats) -> Floats:
+        return self.start / (1 + (self.start / self.end - 1) * progress)
+
+
+@dataclass(frozen=True)
+class Geometric(Schedule):
+    """``start factor^t`` at step ``t``, with a `factor` of at most 1."""
+
+    factor: float
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "start", check_number("start", self.start))
+        object.__setattr__(self, "factor", check_number("factor", self.factor, most=1))
+
+    def __call__(self, steps: ArrayLike, n_steps: int) -> Floats:
+        values: Floats = self.start * self.factor ** np.minimum(steps, float(n_steps - 1))
+        return values
+
+    @property
+    def is_constant(self) -> bool:
+        return self.factor == 1
+
+
+def as_schedule(name: str, given: object, most: float = math.inf) -> Schedule:
+    """The schedule that an argument stands for: a number, a (start, end) pair or a schedule."""
+    if isinstance(given, Schedule):
+        check_number(name, given.greatest, most=most)
+        return given
+    is_sequence = isinstance(given, tuple | list | np.ndarray)
+    pair: Any = given if is_sequence and np.shape(np.array(given, object)) == (2,) else (given, given)
+    try:
+        start, end = (check_number(name, value, most=most) for value in pair)
+    except ValueError as error:
+        raise ValueError(f"{error}. It may also be a (start, end) pair or a schedule") from None
+    return Linear(start, end) if start == end or 0 in (start, end) else Exponential(start, end)
