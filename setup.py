@@ -17,7 +17,7 @@ GENERATED = Path("build", "generated")
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"]
 # Fused multiply-adds are written out where they are wanted: the error bounds count on it.
-COMMON = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"]
+COMMON = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
 
 

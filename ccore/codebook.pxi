@@ -15,6 +15,7 @@ cdef struct Codebook:
     Py_ssize_t n_features
     Py_ssize_t n_padded  # units, in whole tiles
     double* exact  # (n_units, n_features); at unit length under COSINE
+    Py_ssize_t n_groups  # that hold units
     # The direct screen
     real* panel
     real* bias  # where each score starts: infinite for padding
@@ -26,24 +27,19 @@ cdef struct Codebook:
     real* rounded_bias
 
 
-# What a row's scores are worth. With s = score + offset, a unit can be as near as a rival only if
-#     s <= (sqrt(rival's s * growth + noise) + slack)^2 + noise,
-# or, where there is no slack, s <= rival's s * growth + 2 noise.
-cdef struct Margin:
-    double offset
-    double growth
-    double noise
-    double slack
-
-
-# One worker's scratch.
+# One worker's scratch. With s = score + offset, a unit can be as near as a rival only if
+#     s <= (sqrt(rival's s * growth + noise) + slack)^2 + noise.
 cdef struct Block:
     Py_ssize_t capacity
     Py_ssize_t n_rows
-    Margin margins[MOST_BLOCK_ROWS]
-    real limits[MOST_BLOCK_ROWS]
+    double growth
+    bint has_slack  # else slacks are taken as zero, and no root is needed
+    double offsets[MOST_BLOCK_ROWS]
+    double noises[MOST_BLOCK_ROWS]
+    double slacks[MOST_BLOCK_ROWS]
+    double limits[MOST_BLOCK_ROWS]
     real* scores  # (capacity, n_padded)
-    real* lows  # (capacity, LANES): the least score in each lane
+    real* lows  # (capacity, n_padded / TILE_VECS): each group's least score in each lane
     real* unit_rows  # (capacity, n_features), under COSINE
     int16_t* cells  # (capacity, n_features rounded up to even)
     Py_ssize_t* shortlist
@@ -62,6 +58,7 @@ cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) 
     book.n_units = n_units
     book.n_features = table.n_features
     book.n_padded = round_up(n_units, INT_GROUP)
+    book.n_groups = (n_units + GROUP - 1) // GROUP
 
 
 cdef void copy_exact(Codebook* book, Py_ssize_t unit, const real* center) noexcept nogil:
@@ -90,29 +87,56 @@ cdef inline double distance_to(
     )
 
 
+cdef void measure_pairs(
+    const Codebook* book, const Table* table, Py_ssize_t start, Py_ssize_t stop,
+    const Py_ssize_t* units, double* distances,
+) noexcept nogil:
+    """`distance_to` for a run of rows; faster, as Euclidean roots are taken side by side."""
+    cdef Py_ssize_t row, n_features = book.n_features
+    cdef bint is_plain = book.metric == EUCLIDEAN
+    if is_plain:
+        for row in range(start, stop):
+            distances[row] = fold(
+                EUCLIDEAN, row_of(table, row), 1, book.exact + units[row] * n_features, n_features, 1
+            )
+        for row in range(start, stop):
+            distances[row] = sqrt(distances[row])
+    for row in range(start, start if is_plain and REAL_BITS == 32 else stop):
+        if not is_plain or distances[row] < 2 * sqrt(SQUARES_FADE):
+            distances[row] = distance_to(book, units[row], table, row)
+
+
 cdef inline Py_ssize_t row_cost(const Codebook* book) noexcept nogil:
     return round_up(book.n_units, INT_LANES) * (book.n_features + 4) + 256
+
+
+cdef real* take_scores(Arena* arena, const Codebook* book, Py_ssize_t n_rows) noexcept nogil:
+    """Room for scores. They are read in whole groups, so those that no tile writes are set."""
+    cdef real* scores = <real*>take(arena, n_rows * book.n_padded, sizeof(real))
+    cdef Py_ssize_t r, unit
+    for r in range(0 if arena.failed else n_rows):
+        for unit in range(round_up(book.n_units, LANES), book.n_groups * GROUP):
+            scores[r * book.n_padded + unit] = INFINITY
+    return scores
 
 
 cdef Block* take_blocks(
     Arena* arena, const Codebook* book, Py_ssize_t n_rows, int n_workers
 ) noexcept nogil:
-    # A block's scores should stay in the nearest cache, unless the panel is so large that
-    # fetching it less often matters more.
-    cdef Py_ssize_t n_tiles = max(
-        2048 // (TILE_ROWS * book.n_padded), book.n_features // 16, <Py_ssize_t>1
-    )
-    cdef Py_ssize_t capacity = min(
-        n_tiles * TILE_ROWS, round_up(n_rows, TILE_ROWS), <Py_ssize_t>MOST_BLOCK_ROWS
-    )
+    # A block's scores should stay in cache, unless fetching the panel less often matters more.
+    cdef Py_ssize_t capacity = MOST_BLOCK_ROWS
+    while capacity > 4 * TILE_ROWS and capacity * book.n_padded > 8 * book.n_features * book.n_features + 4096:
+        capacity //= 2
+    capacity = min(capacity, round_up(n_rows, TILE_ROWS))
     cdef Block* blocks = <Block*>take(arena, n_workers, sizeof(Block))
     cdef Block* block
     cdef int worker
     for worker in range(0 if arena.failed else n_workers):
         block = blocks + worker
+        memset(block, 0, sizeof(Block))
         block.capacity = capacity
-        block.scores = <real*>take(arena, capacity * book.n_padded, sizeof(real))
-        block.lows = <real*>take(arena, capacity * LANES, sizeof(real))
+        block.scores = take_scores(arena, book, capacity)
+        block.lows = <real*>take(arena, capacity * book.n_padded // TILE_VECS, sizeof(real))
         block.cells = <int16_t*>take(arena, capacity * (book.n_features + 1), sizeof(int16_t))
         block.shortlist = <Py_ssize_t*>take(arena, book.n_padded, sizeof(Py_ssize_t))
         block.ranked = <double*>take(arena, book.n_padded, sizeof(double))

@@ -55,7 +55,7 @@ cdef inline void direct_tiles(
     cdef const real* panel = book.panel + first_unit * n_features
     cdef const real* bias = book.bias + first_unit
     cdef real* out = block.scores + first_unit
-    cdef real* lows = block.lows
+    cdef real* lows = block.lows + first_unit // TILE_VECS
     cdef int r, v
     for top from 0 <= top < block.n_rows by TILE_ROWS:
         for r in range(TILE_ROWS):
@@ -69,14 +69,14 @@ cdef inline void direct_tiles(
                 for v in range(n_vecs):
                     scores[r][v] = add_feature(metric, scores[r][v], cell, units[v])
         for r in range(TILE_ROWS):
-            low = scores[r][0] if first_unit == 0 else v_min(v_load(lows), scores[r][0])
+            low = scores[r][0]
             for v in range(n_vecs):
                 v_store(out + v * LANES, scores[r][v])
                 if v > 0:
                     low = v_min(low, scores[r][v])
             v_store(lows, low)
             out += n_padded
-            lows += LANES
+            lows += n_padded // TILE_VECS
 
 
 cdef inline void direct_strips(
@@ -113,23 +113,23 @@ cdef void screen_direct(
     # A sum of d terms of one sign errs by under (d + 2) eps / 2 of itself, plus what underflows.
     # Two scores and two float64 distances are compared.
     cdef double relative = (n_features + 4) * (REAL_EPSILON + DBL_EPSILON)
-    cdef Margin margin = Margin(0, 1 + 2 * relative, 2 * n_features * REAL_MIN, 0)
-    if relative > 0.25:
-        margin.noise = INFINITY
-    if book.metric == COSINE:
-        margin.noise += cosine_noise(n_features)
-        margin.slack = 4 * REAL_EPSILON  # both unit vectors are rounded
+    cdef double noise = 2 * n_features * REAL_MIN if relative < 0.25 else INFINITY
+    block.growth, block.has_slack = 1 + 2 * relative, book.metric == COSINE
     for r in range(block.n_rows):
         rows[r] = row_of(table, first_row + r)
-        block.margins[r] = margin
+    for r from 0 <= r < block.n_rows by WIDE_LANES:
+        w_store(block.offsets + r, w_set(0))
+        w_store(block.noises + r, w_set(noise))
     if book.metric == COSINE:
         for r in range(block.n_rows):
             rows[r] = scaled_row(table, first_row + r, block.unit_rows + r * n_features)
+            block.noises[r] += cosine_noise(n_features)
+            block.slacks[r] = 4 * REAL_EPSILON  # both unit vectors are rounded
     elif book.metric == DOT:  # terms of both signs: the error follows the lengths
+        block.growth = 1
         for r in range(block.n_rows):
             product = length_of(rows[r], n_features) * book.longest
-            block.margins[r].growth = 1
-            block.margins[r].noise += relative * product if product < REAL_MAX / 2 else INFINITY
+            block.noises[r] += relative * product if product < REAL_MAX / 2 else INFINITY
     for r in range(block.n_rows, round_up(block.n_rows, TILE_ROWS)):
         rows[r] = rows[0]
 

@@ -8,6 +8,7 @@ cdef struct Online:
     Codebook book  # its `exact` is the lesson's `centers`; under KOHONEN the panel is ahead of it
     Map map
     real* scores
+    real* lows  # as in a Block
     Py_ssize_t* shortlist
     real* unit_rows  # under COSINE, two rows at unit length
 
@@ -37,8 +38,9 @@ cdef inline vec sweep_tile(
             scores[v] = add_feature(metric, scores[v], next_cell, units)
     for v in range(n_vecs):
         v_store(job.scores + first_unit + v * LANES, scores[v])
-        low = v_min(low, scores[v])
-    return low
+        scores[0] = v_min(scores[0], scores[v])
+    v_store(job.lows + first_unit // TILE_VECS, scores[0])
+    return v_min(low, scores[0])
 
 
 cdef inline bint any_step(const real* steps, int n_vecs) noexcept nogil:
@@ -123,7 +125,7 @@ cdef void unpack_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
 cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit) noexcept nogil:
     cdef Py_ssize_t at, unit, winner = 0
     cdef double value, least = INFINITY
-    for at in range(make_shortlist(job.scores, job.book.n_units, limit, job.shortlist)):
+    for at in range(make_shortlist(job.scores, job.lows, job.book.n_units, limit, job.shortlist)):
         unit = job.shortlist[at]
         if job.lesson.rule == KOHONEN:
             unpack_unit(&job.book, unit)
@@ -138,8 +140,11 @@ cdef inline Py_ssize_t pick_winner(const Online* job, Py_ssize_t row, real least
     cdef real faint = <real>(REAL_MIN / REAL_EPSILON)
     if not faint <= fabs(least) <= REAL_MAX:
         return remeasured_winner(job, row, 2 * faint if fabs(least) < faint else INFINITY)
-    make_shortlist(job.scores, job.book.n_units, least, job.shortlist)
-    return job.shortlist[0]
+    cdef Py_ssize_t winner = lone_unit(job.scores, job.lows, job.book.n_groups, least)
+    if winner < 0:
+        make_shortlist(job.scores, job.lows, job.book.n_units, least, job.shortlist)
+        winner = job.shortlist[0]
+    return winner
 
 
 cdef void move_winner(Online* job, Py_ssize_t winner, Py_ssize_t row, double step) noexcept nogil:
@@ -176,14 +181,6 @@ cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept
     return row_of(job.table, row)
 
 
-cdef inline void prefetch_step(const Online* job, Py_ssize_t step) noexcept nogil:
-    cdef const real* row = row_of(job.table, job.lesson.order[min(step, job.lesson.n_steps - 1)])
-    cdef Py_ssize_t at, n_features = min(job.book.n_features, 256)
-    for at from 0 <= at < n_features by CACHE_LINE * 8 // REAL_BITS:
-        prefetch(row + at)
-    prefetch(row + n_features - 1)
-
-
 cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
     cdef const Lesson* lesson = job.lesson
     cdef Metric metric = job.book.metric
@@ -193,7 +190,7 @@ cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
     cdef real least = sweep(metric, job, NULL, next_row)
     cdef double weight
     for step in range(lesson.n_steps):
-        prefetch_step(job, step + 4)
+        prefetch_row(job.table, lesson.order[min(step + 4, lesson.n_steps - 1)])
         index, row, next_row = lesson.order[step], next_row, row_at_step(job, step + 1)
         winner, weight = pick_winner(job, index, least), weight_of(job.table, index)
         if lesson.rule == RUNNING_MEAN:
@@ -228,7 +225,8 @@ cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) n
     open_codebook(&job.book, table, lesson.n_units)
     job.book.exact = lesson.centers
     take_panel(&job.book, &arena)
-    job.scores = <real*>take(&arena, job.book.n_padded, sizeof(real))
+    job.scores = take_scores(&arena, &job.book, 1)
+    job.lows = <real*>take(&arena, job.book.n_padded // TILE_VECS, sizeof(real))
     job.shortlist = <Py_ssize_t*>take(&arena, job.book.n_padded, sizeof(Py_ssize_t))
     job.unit_rows = <real*>take(&arena, 2 * table.n_features, sizeof(real))
     if lesson.rule == KOHONEN:

@@ -119,19 +119,19 @@ cdef void pack_rounded_panel(Codebook* book, const Table* table, int16_t* cells)
 
 cdef inline void rounded_tiles(
     int n_vecs, const Codebook* book, Py_ssize_t first_unit, const int16_t** rows,
-    const real* slopes, Block* block,
+    const double* slopes, Block* block,
 ) noexcept nogil:
     cdef ivec products[TILE_ROWS][TILE_VECS]
     cdef ivec units[TILE_VECS]
     cdef int32_t spilled[INT_LANES]
     cdef ivec pair
-    cdef vec score, low, slope
+    cdef vec score, slope, low = v_set(0)
     cdef Py_ssize_t top, cell, n_cells = round_up(book.n_features, 2), n_padded = book.n_padded
     cdef const int16_t* panel = book.rounded_panel + first_unit * n_cells
     cdef const real* bias = book.rounded_bias + first_unit
     cdef real* out = block.scores + first_unit
-    cdef real* lows = block.lows
-    cdef int r, v, lane
+    cdef real* lows = block.lows + first_unit // TILE_VECS
+    cdef int r, v, part, at
     for top from 0 <= top < block.n_rows by TILE_ROWS:
         for r in range(TILE_ROWS):
             for v in range(n_vecs):
@@ -144,34 +144,48 @@ cdef inline void rounded_tiles(
                 for v in range(n_vecs):
                     products[r][v] = i_dot_pairs(pair, units[v], products[r][v])
         for r in range(TILE_ROWS):
-            low = v_set(INFINITY) if first_unit == 0 else v_load(lows)
             slope = v_set(slopes[top + r])
             for v in range(n_vecs):
                 i_store(spilled, products[r][v])
-                for lane from 0 <= lane < INT_LANES by LANES:
-                    score = v_fma(
-                        v_from_ints(spilled + lane), slope, v_load(bias + v * INT_LANES + lane)
-                    )
-                    v_store(out + v * INT_LANES + lane, score)
-                    low = v_min(low, score)
-            v_store(lows, low)
+                for part in range(INT_LANES // LANES):
+                    at = v * INT_LANES + part * LANES
+                    score = v_fma(v_from_ints(spilled + part * LANES), slope, v_load(bias + at))
+                    v_store(out + at, score)
+                    low = v_min(low, score) if at % GROUP else score
+                    if (at + LANES) % GROUP == 0 or at + LANES == n_vecs * INT_LANES:
+                        v_store(lows + at // GROUP * LANES, low)
             out += n_padded
-            lows += LANES
+            lows += n_padded // TILE_VECS
+
+
+cdef inline void bound_rounding(const Codebook* book, Block* block, double* slopes) noexcept nogil:
+    """Turn the rows' steps, in `slopes`, and squares, in `offsets`, into what those names say."""
+    cdef double per_step = 1 / book.step, root = sqrt(<double>book.n_features)
+    # A score's four roundings each err by eps / 2 of |p|^2 + 2 ratio |q| |p|, at most.
+    cdef double noise = 3 * REAL_EPSILON * (RADIUS + root) * (RADIUS + root), least_noise = noise
+    # Twice the distance's error, once for each of two rivals; 1% covers rounding in float64.
+    cdef wide ratio, slack = w_set(1.01 * root)
+    cdef Py_ssize_t r
+    if book.metric == COSINE:
+        least_noise += cosine_noise(book.n_features) * per_step * per_step
+    block.growth, block.has_slack = 1, True
+    for r from 0 <= r < block.n_rows by WIDE_LANES:
+        ratio = w_mul(w_load(slopes + r), w_set(per_step))
+        w_store(slopes + r, w_mul(ratio, w_set(-2)))
+        w_store(block.offsets + r, w_mul(w_mul(ratio, ratio), w_load(block.offsets + r)))
+        w_store(block.slacks + r, w_fma(ratio, slack, slack))
+        w_store(block.noises + r, w_if_less(
+            ratio, w_set(1e20), w_fma(ratio, w_set(2 * noise), w_set(least_noise)), w_set(INFINITY)
+        ))
 
 
 cdef void screen_rounded(
     const Codebook* book, const Table* table, Py_ssize_t first_row, Block* block
 ) noexcept nogil:
     cdef const int16_t* rows[MOST_BLOCK_ROWS]
-    cdef real slopes[MOST_BLOCK_ROWS]
+    cdef double slopes[MOST_BLOCK_ROWS]
     cdef Py_ssize_t r, unit, n_left, n_cells = round_up(book.n_features, 2)
     cdef Rounding rounding
-    cdef Margin* margin
-    cdef double ratio, per_step = 1 / book.step, root = sqrt(<double>book.n_features)
-    # A score's four roundings each err by eps / 2 of |p|^2 + 2 ratio |q| |p|, at most.
-    cdef double noise = 3 * REAL_EPSILON * (RADIUS + root) * (RADIUS + root), base_noise = noise
-    if book.metric == COSINE:
-        base_noise += cosine_noise(book.n_features) * per_step * per_step
     for r in range(block.n_rows):
         if table.cells != NULL:
             rows[r] = table.cells + (first_row + r) * n_cells
@@ -179,18 +193,10 @@ cdef void screen_rounded(
         else:
             rows[r] = block.cells + r * n_cells
             rounding = round_row(table, first_row + r, book.origin, block.cells + r * n_cells)
-        ratio = rounding.step * per_step
-        slopes[r] = <real>(-2 * ratio)
-        margin = block.margins + r
-        margin.offset = ratio * ratio * rounding.square
-        margin.growth = 1
-        margin.noise = base_noise + 2 * ratio * noise if ratio < 1e20 else INFINITY
-        # Once for each of two rivals. The 1% covers all rounding in float64.
-        margin.slack = 1.01 * root * (1 + ratio)
-    for r in range(block.n_rows, round_up(block.n_rows, TILE_ROWS)):
-        rows[r] = rows[0]
-        slopes[r] = 0
-
+        slopes[r], block.offsets[r] = rounding.step, rounding.square
+    for r in range(block.n_rows, min(block.n_rows + 8, <Py_ssize_t>MOST_BLOCK_ROWS)):
+        rows[r], slopes[r] = rows[0], 0
+    bound_rounding(book, block, slopes)
     for unit from 0 <= unit < book.n_units by INT_GROUP:
         n_left = book.n_units - unit
         if n_left > INT_GROUP - INT_LANES:

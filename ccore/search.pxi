@@ -42,9 +42,11 @@ cdef double nth_score(
 ) noexcept nogil:
     """A score that at least n units do not exceed."""
     cdef bint lanes_suffice = 2 * n <= LANES
-    cdef const real* scores = (
-        block.lows + r * LANES if lanes_suffice else block.scores + r * book.n_padded
-    )
+    cdef real lows[LANES]
+    cdef const real* scores = block.scores + r * book.n_padded
+    if lanes_suffice:
+        v_store(lows, lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
+        scores = lows
     cdef Py_ssize_t at
     clear_heap(block.ranked, block.shortlist, n)
     for at in range(LANES if lanes_suffice else book.n_units):
@@ -71,27 +73,52 @@ cdef void rank_shortlist(
         replace_farthest(values, units, at, value, unit)
 
 
+cdef inline void find_lone_winners(
+    const Codebook* book, Py_ssize_t n_groups, Block* block, Py_ssize_t* winners
+) noexcept nogil:
+    """Give each row its winner where the screen leaves no doubt, and -1 elsewhere."""
+    cdef Py_ssize_t r, n_rows = block.n_rows, n_padded = book.n_padded
+    cdef Py_ssize_t n_lows = n_padded // TILE_VECS
+    cdef const real* scores = block.scores
+    cdef const real* lows = block.lows
+    for r in range(n_rows):
+        block.limits[r] = block.offsets[r] + v_least(lane_lows(lows + r * n_lows, n_groups))
+    widen_limits(block)
+    for r in range(n_rows):
+        winners[r] = lone_unit(scores + r * n_padded, lows + r * n_lows, n_groups, block.limits[r])
+
+
 cdef Py_ssize_t settle_block(const Search* job, Py_ssize_t first_row, Block* block) noexcept nogil:
     """Find the winners of a screened block. Returns how many losers had to be measured."""
     cdef const Codebook* book = &job.book
-    cdef Py_ssize_t r, row, count, n = job.n_nearest, n_losers = 0
-    cdef Py_ssize_t n_units = book.n_units, n_padded = book.n_padded, n_rows = block.n_rows
-    cdef Py_ssize_t* shortlist = block.shortlist
-    cdef double rival
-    for r in range(n_rows):
-        rival = v_least(v_load(block.lows + r * LANES)) if n == 1 else nth_score(book, block, r, n)
-        block.limits[r] = score_limit(block.margins + r, rival + block.margins[r].offset)
-    for r in range(n_rows):
-        row = first_row + r
-        count = make_shortlist(block.scores + r * n_padded, n_units, block.limits[r], shortlist)
-        if count == 1:
-            job.winners[row] = shortlist[0]
-        else:
-            rank_shortlist(job, row, shortlist, count)
-            n_losers += count - n
+    cdef Py_ssize_t doubtful[MOST_BLOCK_ROWS]
+    cdef Py_ssize_t r, at, count, n = job.n_nearest, n_doubtful = 0, n_losers = 0
+    cdef Py_ssize_t* winners = job.winners + first_row
+    if n > 1:
+        for r in range(block.n_rows):
+            block.limits[r] = block.offsets[r] + nth_score(book, block, r, n)
+        widen_limits(block)
+    elif book.n_groups == 1:
+        find_lone_winners(book, 1, block, winners)
+    else:
+        find_lone_winners(book, book.n_groups, block, winners)
+    for r in range(block.n_rows):
+        doubtful[n_doubtful] = r
+        n_doubtful += n > 1 or winners[r] < 0
+    for at in range(n_doubtful):
+        prefetch_row(job.table, first_row + doubtful[at])
+    for at in range(n_doubtful):
+        r = doubtful[at]
+        count = make_shortlist(
+            block.scores + r * book.n_padded, block.lows + r * book.n_padded // TILE_VECS,
+            book.n_units, block.limits[r], block.shortlist,
+        )
+        rank_shortlist(job, first_row + r, block.shortlist, count)
+        n_losers += count - n
     if n == 1 and job.distances != NULL:
-        for row in range(first_row, first_row + n_rows):
-            job.distances[row] = distance_to(book, job.winners[row], job.table, row)
+        measure_pairs(
+            book, job.table, first_row, first_row + block.n_rows, job.winners, job.distances
+        )
     return n_losers
 
 

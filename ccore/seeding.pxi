@@ -46,7 +46,8 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
         else:
             screen_direct(book, job.table, start, block)
         for r in range(block.n_rows):
-            block.limits[r] = score_limit(block.margins + r, job.closest[start + r] * to_score)
+            block.limits[r] = job.closest[start + r] * to_score
+        widen_limits(block)
         for r in range(block.n_rows):
             row, bits, limit = start + r, 0, v_set(block.limits[r])
             for trial from 0 <= trial < book.n_units by LANES:

@@ -1,15 +1,27 @@
 # From scores to the few units that must be measured exactly.
 
-cdef inline real score_limit(const Margin* margin, double rival) noexcept nogil:
-    """The highest score of a unit that may be as near as a rival, whose s is given.
+cdef inline void widen_limits(Block* block) noexcept nogil:
+    """Turn each row's limit from a rival's s to the highest score of a unit that may be as near.
 
-    After an overflow this is infinite or NaN, and lets every unit through.
+    After an overflow that is infinite or NaN, and lets every unit through.
     """
-    cdef double reach = rival * margin.growth + margin.noise
-    if margin.slack > 0:
-        reach = sqrt(reach) + margin.slack
-        reach *= reach
-    return <real>(reach + margin.noise - margin.offset)
+    cdef wide noise, reach
+    cdef Py_ssize_t r
+    for r from 0 <= r < block.n_rows by WIDE_LANES:
+        noise = w_load(block.noises + r)
+        reach = w_fma(w_load(block.limits + r), w_set(block.growth), noise)
+        if block.has_slack:
+            reach = w_add(w_sqrt(reach), w_load(block.slacks + r))
+            reach = w_mul(reach, reach)
+        w_store(block.limits + r, w_sub(w_add(reach, noise), w_load(block.offsets + r)))
+
+
+cdef inline vec lane_lows(const real* lows, Py_ssize_t n_groups) noexcept nogil:
+    cdef vec low = v_load(lows)
+    cdef Py_ssize_t group
+    for group in range(1, n_groups):
+        low = v_min(low, v_load(lows + group * LANES))
+    return low
 
 
 cdef inline uint64_t group_bits(const real* scores, vec limit) noexcept nogil:
@@ -20,28 +32,39 @@ cdef inline uint64_t group_bits(const real* scores, vec limit) noexcept nogil:
     return bits
 
 
-cdef inline Py_ssize_t make_shortlist(
-    const real* scores, Py_ssize_t n_units, real limit, Py_ssize_t* shortlist
+cdef inline Py_ssize_t lone_unit(
+    const real* scores, const real* lows, Py_ssize_t n_groups, real limit
 ) noexcept nogil:
-    """List, in order, the units whose scores are not above `limit`, and count them.
+    """The one unit whose score is not above `limit`, or -1 if there are several.
 
-    Scores are read in whole groups, and one entry past the count may be written.
+    Which group holds it cannot be predicted, so this takes no branch.
     """
     cdef vec limits = v_set(limit)
-    cdef uint64_t bits, top_bit = <uint64_t>1 << 63
+    cdef Py_ssize_t group, first = 0, n_hit = n_groups == 1, is_hit
+    for group in range(n_groups if n_groups > 1 else 0):
+        is_hit = v_not_above(v_load(lows + group * LANES), limits) != 0
+        n_hit += is_hit
+        first |= -is_hit & (group * GROUP)
+    if n_hit != 1:
+        return -1
+    cdef uint64_t bits = group_bits(scores + first, limits)
+    return -1 if bits & (bits - 1) else first + lowest_bit(bits)
+
+
+cdef Py_ssize_t make_shortlist(
+    const real* scores, const real* lows, Py_ssize_t n_units, real limit, Py_ssize_t* shortlist
+) noexcept nogil:
+    """List, in order, the units whose scores are not above `limit`, and count them."""
+    cdef vec limits = v_set(limit)
+    cdef uint64_t bits
     cdef Py_ssize_t first, count = 0
     for first from 0 <= first < n_units by GROUP:
-        bits = group_bits(scores + first, limits)
-        if n_units - first < GROUP:
-            bits &= (<uint64_t>1 << (n_units - first)) - 1
-        # Which group holds the winner cannot be predicted, so its first unit takes no branch.
-        shortlist[count] = first + lowest_bit(bits | top_bit)
-        count += bits != 0
-        bits &= bits - 1
-        while bits:
-            shortlist[count] = first + lowest_bit(bits)
-            count += 1
-            bits &= bits - 1
+        if v_not_above(v_load(lows + first // TILE_VECS), limits):
+            bits = group_bits(scores + first, limits)
+            while bits and first + lowest_bit(bits) < n_units:
+                shortlist[count] = first + lowest_bit(bits)
+                count += 1
+                bits &= bits - 1
     return count
 
 

@@ -33,7 +33,7 @@ cdef void move_rows(void* context, Py_ssize_t start, Py_ssize_t stop, double* su
     cdef Py_ssize_t at, row
     cdef double weight
     for at in range(start, stop):
-        prefetch(row_of(job.table, job.moved[min(at + 8, stop - 1)]))
+        prefetch_row(job.table, job.moved[min(at + 6, stop - 1)])
         row = job.moved[at]
         weight = weight_of(job.table, row)
         count_row(job, row, job.labels[row], weight, sums)

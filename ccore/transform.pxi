@@ -67,9 +67,7 @@ cdef Status all_distances(
 
 cdef void paired_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Transform* job = <Transform*>context
-    cdef Py_ssize_t row
-    for row in range(start, stop):
-        (<double*>job.distances)[row] = distance_to(&job.book, job.units[row], job.table, row)
+    measure_pairs(&job.book, job.table, start, stop, job.units, <double*>job.distances)
 
 
 cdef Status paired_distances(

@@ -57,6 +57,8 @@ cdef extern from "simd.h" nogil:
     wide w_fma(wide a, wide b, wide c)
     wide w_max(wide a, wide b)
     wide w_abs(wide a)
+    wide w_sqrt(wide a)
+    wide w_if_less(wide a, wide b, wide yes, wide no)
     double w_least(wide a)
     double w_total(wide a)
 

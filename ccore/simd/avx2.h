@@ -6,13 +6,14 @@
 #define TILE_VECS 2
 #define FAST_PAIRS 1
 
-typedef __m256i ivec;
-INLINE ivec i_zero(void) { return _mm256_setzero_si256(); }
-INLINE ivec i_load(const int16_t *p) { return _mm256_loadu_si256((const ivec *)p); }
-INLINE ivec i_set_pair(const int16_t *p) { return _mm256_set1_epi32(read_pair(p)); }
-INLINE void i_store(int32_t *p, ivec a) { _mm256_storeu_si256((ivec *)p, a); }
+INTEGER_VECTOR(__m256i);
+INLINE ivec i_zero(void) { return AS(ivec, _mm256_setzero_si256()); }
+INLINE ivec i_load(const int16_t *p) { return AS(ivec, _mm256_loadu_si256((const __m256i *)p)); }
+INLINE ivec i_set_pair(const int16_t *p) { return AS(ivec, _mm256_set1_epi32(read_pair(p))); }
+INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
 INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
-    return _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+    __m256i products = _mm256_madd_epi16(AS(__m256i, a), AS(__m256i, b));
+    return AS(ivec, _mm256_add_epi32(AS(__m256i, sum), products));
 }
 INLINE __m128i first_lanes(ptrdiff_t n) {
     return _mm_cmpgt_epi32(_mm_set1_epi32((int)n), _mm_setr_epi32(0, 1, 2, 3));
@@ -29,7 +30,7 @@ typedef __m256 V;
 #define WHOLE 8388608.0f /* 2^23: added to a small whole number, leaves it in the low bits */
 #define BIAS 127
 INLINE V OP(from_ints)(const int32_t *p) {
-    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const ivec *)p));
+    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
 }
 #else
 typedef __m256d V;

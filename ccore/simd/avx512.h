@@ -6,12 +6,14 @@
 #define TILE_VECS 4
 #define FAST_PAIRS 1
 
-typedef __m512i ivec;
-INLINE ivec i_zero(void) { return _mm512_setzero_si512(); }
-INLINE ivec i_load(const int16_t *p) { return _mm512_loadu_si512(p); }
-INLINE ivec i_set_pair(const int16_t *p) { return _mm512_set1_epi32(read_pair(p)); }
-INLINE void i_store(int32_t *p, ivec a) { _mm512_storeu_si512(p, a); }
-INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) { return _mm512_dpwssd_epi32(sum, a, b); }
+INTEGER_VECTOR(__m512i);
+INLINE ivec i_zero(void) { return AS(ivec, _mm512_setzero_si512()); }
+INLINE ivec i_load(const int16_t *p) { return AS(ivec, _mm512_loadu_si512(p)); }
+INLINE ivec i_set_pair(const int16_t *p) { return AS(ivec, _mm512_set1_epi32(read_pair(p))); }
+INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
+    return AS(ivec, _mm512_dpwssd_epi32(AS(__m512i, sum), AS(__m512i, a), AS(__m512i, b)));
+}
 #endif
 
 #if BITS == 32
