@@ -13,8 +13,8 @@ MSVC = PLATFORM.startswith("win")
 LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")
 GENERATED = Path("build", "generated")
 
-# Each flag is one that ccore/cpu.h checks for.
-AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
+# ccore/cpu.h checks for each of these, but for PREFETCHW, which older processors pass over.
+AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"]
 # Fused multiply-adds are written out where they are wanted: the error bounds count on it.
 COMMON = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]

@@ -44,7 +44,6 @@ cdef struct Block:
     int16_t* cells  # (capacity, n_features rounded up to even)
     Py_ssize_t* shortlist
     double* ranked
-    char apart[CACHE_LINE]  # from the next worker's
 
 
 cdef inline Py_ssize_t panel_index(Py_ssize_t unit, Py_ssize_t n_features) noexcept nogil:
@@ -120,28 +119,36 @@ cdef real* take_scores(Arena* arena, const Codebook* book, Py_ssize_t n_rows) no
     return scores
 
 
-cdef Block* take_blocks(
+cdef Block* take_block(Arena* arena, const Codebook* book, Py_ssize_t capacity) noexcept nogil:
+    cdef Block* block = <Block*>take(arena, 1, sizeof(Block))
+    if arena.failed:
+        return NULL
+    memset(block, 0, sizeof(Block))
+    block.capacity = capacity
+    block.scores = take_scores(arena, book, capacity)
+    block.lows = <real*>take(arena, capacity * book.n_padded // TILE_VECS, sizeof(real))
+    block.cells = <int16_t*>take(arena, capacity * (book.n_features + 1), sizeof(int16_t))
+    block.shortlist = <Py_ssize_t*>take(arena, book.n_padded, sizeof(Py_ssize_t))
+    block.ranked = <double*>take(arena, book.n_padded, sizeof(double))
+    if book.metric == COSINE:
+        block.unit_rows = <real*>take(arena, capacity * book.n_features, sizeof(real))
+    return block
+
+
+cdef Block** take_blocks(
     Arena* arena, const Codebook* book, Py_ssize_t n_rows, int n_workers
 ) noexcept nogil:
     # A block's scores should stay in cache, unless fetching the panel less often matters more.
     cdef Py_ssize_t capacity = MOST_BLOCK_ROWS
-    while capacity > 4 * TILE_ROWS and capacity * book.n_padded > 8 * book.n_features * book.n_features + 4096:
+    while capacity > 4 * TILE_ROWS and capacity * book.n_padded > 192 * book.n_features:
         capacity //= 2
     capacity = min(capacity, round_up(n_rows, TILE_ROWS))
-    cdef Block* blocks = <Block*>take(arena, n_workers, sizeof(Block))
-    cdef Block* block
+    cdef Block** blocks = <Block**>take(arena, n_workers, sizeof(Block*))
     cdef int worker
     for worker in range(0 if arena.failed else n_workers):
-        block = blocks + worker
-        memset(block, 0, sizeof(Block))
-        block.capacity = capacity
-        block.scores = take_scores(arena, book, capacity)
-        block.lows = <real*>take(arena, capacity * book.n_padded // TILE_VECS, sizeof(real))
-        block.cells = <int16_t*>take(arena, capacity * (book.n_features + 1), sizeof(int16_t))
-        block.shortlist = <Py_ssize_t*>take(arena, book.n_padded, sizeof(Py_ssize_t))
-        block.ranked = <double*>take(arena, book.n_padded, sizeof(double))
-        if book.metric == COSINE:
-            block.unit_rows = <real*>take(arena, capacity * book.n_features, sizeof(real))
+        if n_workers > 1:
+            take(arena, APART, 1)
+        blocks[worker] = take_block(arena, book, capacity)
     return blocks
 
 

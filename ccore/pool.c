@@ -4,6 +4,7 @@
 
 /* Jobs come in bursts, and waking a sleeper takes longer than many of them. */
 #define SECONDS_AWAKE 1e-3
+#define MAX_SHARES 32
 
 static void serve(void);
 
@@ -73,11 +74,20 @@ double pool_clock(void) {
 }
 #endif
 
+/* Each worker starts on its own share of the tasks, and then helps with the others'. From one
+ * loop to the next, the same data then tend to meet the same cache. */
+typedef struct {
+    counter next;
+    int64_t end;
+    char apart[112];
+} Share;
+
 typedef struct {
     pool_task task;
     void *job;
-    ptrdiff_t n_tasks;
-    counter next;
+    int n_shares;
+    counter stopped;
+    Share shares[MAX_SHARES];
 } Loop;
 
 /* The mutex guards all but the counters. */
@@ -105,15 +115,14 @@ static void watch_for_fork(void) {
 }
 #endif
 
-static int work(Loop *loop, int worker, pool_check should_stop, void *context) {
-    for (int64_t index; (index = add(&loop->next, 1)) < loop->n_tasks;) {
-        loop->task(loop->job, (ptrdiff_t)index, worker);
-        if (should_stop && should_stop(context)) {
-            add(&loop->next, loop->n_tasks);
-            return 1;
+static void work(Loop *loop, int worker, pool_check should_stop, void *context) {
+    for (int i = 0; i < loop->n_shares; i++) {
+        Share *share = &loop->shares[(worker + i) % loop->n_shares];
+        for (int64_t index; !peek(&loop->stopped) && (index = add(&share->next, 1)) < share->end;) {
+            loop->task(loop->job, (ptrdiff_t)index, worker);
+            if (should_stop && should_stop(context)) add(&loop->stopped, 1);
         }
     }
-    return 0;
 }
 
 static void serve(void) {
@@ -167,10 +176,18 @@ static void withdraw(void) {
 
 int pool_run(pool_task task, void *job, ptrdiff_t n_tasks, int n_threads,
              pool_check should_stop, void *context) {
-    Loop loop = {task, job, n_tasks, 0};
     int n_helpers = (n_tasks < n_threads ? (int)n_tasks : n_threads) - 1;
+    Loop loop;
+    loop.task = task;
+    loop.job = job;
+    loop.stopped = 0;
+    loop.n_shares = n_helpers < MAX_SHARES ? n_helpers + 1 : MAX_SHARES;
+    for (int i = 0; i < loop.n_shares; i++) {
+        loop.shares[i].next = (int64_t)n_tasks * i / loop.n_shares;
+        loop.shares[i].end = (int64_t)n_tasks * (i + 1) / loop.n_shares;
+    }
     int shared = n_helpers > 0 && post(&loop, n_helpers);
-    int stopped = work(&loop, 0, should_stop, context);
+    work(&loop, 0, should_stop, context);
     if (shared) withdraw();
-    return stopped;
+    return peek(&loop.stopped) != 0;
 }

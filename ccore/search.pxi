@@ -4,7 +4,7 @@
 cdef struct Search:
     const Table* table
     Codebook book
-    Block* blocks
+    Block** blocks
     Py_ssize_t n_nearest
     Py_ssize_t* winners
     double* distances  # may be null if n_nearest is 1
@@ -125,11 +125,16 @@ cdef Py_ssize_t settle_block(const Search* job, Py_ssize_t first_row, Block* blo
 cdef void search_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Search* job = <Search*>context
     cdef const Codebook* book = &job.book
-    cdef Block* block = job.blocks + worker
-    cdef Py_ssize_t row = start, n_losers = 0
+    cdef Block* block = job.blocks[worker]
+    cdef Py_ssize_t at, row = start, n_losers = 0
     cdef bint rounded = book.step > 0
     while row < stop:
         block.n_rows = min(block.capacity, stop - row)
+        # Results last read on another core are slow to claim, and would hold up the tiles' stores.
+        for at in range(row, row + block.n_rows, 8):
+            prefetch_to_write(job.winners + at)
+            if job.distances != NULL:
+                prefetch_to_write(job.distances + at)
         if rounded:
             screen_rounded(book, job.table, row, block)
         else:
@@ -155,9 +160,9 @@ cdef Status search(
     job.blocks = take_screens(&job.book, &arena, table, team)
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    prepare_screens(&job.book, table, job.blocks)
+    prepare_screens(&job.book, table, job.blocks[0])
     return release(&arena, for_spans(
-        team, search_span, &job, table.n_rows, row_cost(&job.book), job.blocks.capacity
+        team, search_span, &job, table.n_rows, row_cost(&job.book), job.blocks[0].capacity
     ))
 
 

@@ -9,7 +9,7 @@ cdef enum:
 cdef struct Seeding:
     const Table* table
     Codebook trials
-    Block* blocks
+    Block** blocks
     Py_ssize_t n_spans
     Py_ssize_t kept  # the trial that becomes a centre
     double* closest  # each row's squared distance to the nearest centre
@@ -31,7 +31,7 @@ cdef inline double square_to_trial(
 cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Seeding* job = <Seeding*>context
     cdef const Codebook* book = &job.trials
-    cdef Block* block = job.blocks + worker
+    cdef Block* block = job.blocks[worker]
     cdef double* gains = job.gains + start // SEEDING_SPAN * MOST_TRIALS
     cdef double gain, to_score = 1 / (book.step * book.step) if book.step > 0 else 1
     cdef uint64_t bits, all_trials = (<uint64_t>1 << book.n_units) - 1
@@ -157,7 +157,7 @@ cdef Status kmeans_plus_plus(
             row = draw_row(&job, draws[unit * n_trials + trial])
             trial_rows[trial] = row if row >= 0 else chosen[0]
             copy_exact(&job.trials, trial, row_of(table, trial_rows[trial]))
-        prepare_screens(&job.trials, table, job.blocks)
+        prepare_screens(&job.trials, table, job.blocks[0])
         status = for_spans_of(SEEDING_SPAN, team, try_span, &job, n_rows, cost)
         if status != DONE:
             break

@@ -74,7 +74,7 @@ cdef void prepare_screens(Codebook* book, const Table* table, Block* block) noex
         pack_rounded_panel(book, table, block.cells)
 
 
-cdef Block* take_screens(
+cdef Block** take_screens(
     Codebook* book, Arena* arena, const Table* table, const Team* team
 ) noexcept nogil:
     """Allocate the screens that suit the table, and a block for each worker."""

@@ -17,6 +17,7 @@
 #include <intrin.h>
 #define INLINE static __forceinline
 #define prefetch(address) ((void)(address))
+#define prefetch_to_write(address) ((void)(address))
 #define INTEGER_VECTOR(native) typedef native ivec
 #define AS(type, value) (value)
 INLINE int lowest_bit(uint64_t bits) {
@@ -27,6 +28,7 @@ INLINE int lowest_bit(uint64_t bits) {
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define prefetch(address) __builtin_prefetch(address)
+#define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit(bits) __builtin_ctzll(bits)
 /* x86's own integer vectors have 64-bit lanes, and GCC spills sums that keep changing type. */
 #define INTEGER_VECTOR(native) typedef int32_t ivec __attribute__((vector_size(sizeof(native))))

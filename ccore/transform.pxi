@@ -3,7 +3,7 @@
 cdef struct Transform:
     const Table* table
     Codebook book
-    Block* blocks
+    Block** blocks
     const Py_ssize_t* units
     void* distances
 
@@ -35,7 +35,7 @@ cdef void transform_span(
     void* context, Py_ssize_t start, Py_ssize_t stop, int worker
 ) noexcept nogil:
     cdef const Transform* job = <Transform*>context
-    cdef Block* block = job.blocks + worker
+    cdef Block* block = job.blocks[worker]
     cdef Py_ssize_t r
     while start < stop:
         block.n_rows = min(block.capacity, stop - start)
@@ -61,7 +61,7 @@ cdef Status all_distances(
         return release(&arena, NO_MEMORY)
     pack_panel(&job.book)
     return release(
-        &arena, for_spans(team, transform_span, &job, table.n_rows, cost, job.blocks.capacity)
+        &arena, for_spans(team, transform_span, &job, table.n_rows, cost, job.blocks[0].capacity)
     )
 
 

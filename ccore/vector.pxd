@@ -25,6 +25,7 @@ cdef extern from "simd.h" nogil:
 
     int lowest_bit(uint64_t bits)
     void prefetch(const void* address)
+    void prefetch_to_write(void* address)
 
     vec v_set(real a)
     vec v_load(const real* p)

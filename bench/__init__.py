@@ -1,0 +1,1 @@
+"""Times instar beside its peers. Run `python -m bench --help` from the checkout."""

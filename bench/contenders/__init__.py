@@ -1,0 +1,21 @@
+"""How each library is called. Imports are local, so that a process loads only its own."""
+
+import numpy as np
+
+# The argument of `pip install`, by the name of the module that is missing.
+INSTALL = {
+    "faiss": "faiss-cpu",
+    "fastersom": "--no-deps fastersom",
+    "minisom": "minisom",
+    "numbasom": "numbasom",
+    "pyFlowSOM": "--no-deps pyflowsom",
+    "sklearn": "scikit-learn",
+    "superkmeans": "superkmeans",
+    "torch": "torch (a CPU build will do)",
+}
+
+
+def common_start(X: np.ndarray, n_units: int) -> np.ndarray:
+    """Random rows that differ, so that no library has an empty cluster to treat its own way."""
+    drawn = X[np.random.default_rng(0).permutation(len(X))[: 4 * n_units]]
+    return drawn[np.sort(np.unique(drawn, axis=0, return_index=True)[1])[:n_units]]

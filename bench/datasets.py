@@ -1,0 +1,59 @@
+"""The data that the workloads run on. Each function returns float32 rows."""
+
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+
+DEBIAN_FASHION = "/usr/share/datasets/fashion-mnist"
+
+
+class MissingData(Exception):
+    """Its message says how to get the data."""
+
+
+def _picture() -> np.ndarray:
+    from sklearn.datasets import load_sample_image
+
+    return load_sample_image("china.jpg") / np.float32(255)
+
+
+def pixels() -> np.ndarray:
+    """The 273,280 colours of scikit-learn's china.jpg."""
+    return _picture().reshape(-1, 3)
+
+
+def patches() -> np.ndarray:
+    """200,000 random 4 x 8 grey windows of that picture."""
+    windows = np.lib.stride_tricks.sliding_window_view(_picture().mean(axis=2), (4, 8))
+    top, left = np.random.default_rng(0).integers(windows.shape[:2], size=(200_000, 2)).T
+    return windows[top, left].reshape(-1, 32)
+
+
+def mixture() -> np.ndarray:
+    """200,000 rows from 40 Gaussians of uneven size and width, in 32 features."""
+    generator = np.random.default_rng(0)
+    source = generator.choice(40, 200_000, p=generator.dirichlet(np.full(40, 2.0)))
+    means, widths = generator.normal(0, 1.2, (40, 32)), generator.uniform(0.4, 1.1, (40, 1))
+    return generator.normal(means[source], widths[source], (200_000, 32)).astype(np.float32)
+
+
+def noise() -> np.ndarray:
+    """100,000 uniform rows of 128 features: nothing to prune."""
+    return np.random.default_rng(0).random((100_000, 128), np.float32)
+
+
+def _fashion_file(name: str, header_size: int) -> np.ndarray:
+    path = Path(os.environ.get("FASHION_MNIST", DEBIAN_FASHION), name)
+    if not path.exists():
+        raise MissingData(
+            f"{path} is missing: `apt install dataset-fashion-mnist`, or set FASHION_MNIST to "
+            "the folder that holds it"
+        )
+    return np.frombuffer(gzip.decompress(path.read_bytes()), np.uint8, offset=header_size)
+
+
+def fashion() -> np.ndarray:
+    """Zalando Research's Fashion-MNIST: 60,000 pictures of 784 pixels."""
+    return _fashion_file("train-images-idx3-ubyte.gz", 16).reshape(-1, 784) / np.float32(255)

@@ -1,0 +1,99 @@
+"""What is timed: families of cases, who takes part, and how a result is judged."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bench import datasets
+from bench.contenders import kmeans, som
+
+
+@dataclass(frozen=True)
+class Case:
+    data: Callable[[], np.ndarray]
+    size: int  # clusters, or the side of a square map
+    rows: slice = field(default_factory=lambda: slice(None))
+
+    @property
+    def name(self) -> str:
+        return f"{self.data.__name__} {self.size}"
+
+
+@dataclass(frozen=True)
+class Family:
+    title: str
+    cases: list[Case]
+    # By name. A contender prepares for (X, size), and returns the call to be timed.
+    # Ours come first, and their names start with "instar".
+    contenders: dict[str, Callable]
+    loss_name: str
+    loss: Callable[[np.ndarray, np.ndarray, Case], float]  # of the rows and the call's result
+
+
+def _least_squares(X: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """Each row's squared distance to the nearest center, without help from instar."""
+    centers = np.asarray(centers, np.float64).reshape(-1, X.shape[1])
+    blocks = (block.astype(np.float64) for block in np.array_split(X, len(X) // 4096 + 1))
+    squares = [
+        ((centers**2).sum(1) - 2 * block @ centers.T).min(1) + (block**2).sum(1) for block in blocks
+    ]
+    return np.maximum(np.concatenate(squares), 0)
+
+
+def inertia(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
+    return float(_least_squares(X, centers).sum())
+
+
+def quantization_error(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
+    return float(np.sqrt(_least_squares(X, centers)).mean())
+
+
+KMEANS_CASES = [
+    Case(datasets.pixels, 64),
+    Case(datasets.patches, 256),
+    Case(datasets.mixture, 100),
+    Case(datasets.noise, 256),
+    Case(datasets.fashion, 100),
+]
+
+FAMILIES = {
+    "kmeans": Family(
+        "k-means: float32, 20 iterations, same start",
+        [*KMEANS_CASES, Case(datasets.fashion, 1000)],
+        kmeans.FROM_START,
+        "inertia",
+        inertia,
+    ),
+    "kmeans-default": Family(
+        "k-means, default fit: float32, seeding to convergence",
+        KMEANS_CASES,
+        kmeans.DEFAULT,
+        "inertia",
+        inertia,
+    ),
+    "batch-som": Family(
+        "Batch SOM: float32, 10 epochs, same start",
+        [
+            Case(datasets.pixels, 16),
+            Case(datasets.mixture, 10),
+            Case(datasets.patches, 30),
+            Case(datasets.fashion, 20, slice(20_000)),
+        ],
+        som.BATCH,
+        "quantization error",
+        quantization_error,
+    ),
+    "online-som": Family(
+        "Online SOM: one epoch; the peers compute in float64",
+        [
+            Case(datasets.pixels, 16),
+            Case(datasets.mixture, 10),
+            Case(datasets.patches, 30, slice(50_000)),
+            Case(datasets.fashion, 20, slice(5_000)),
+        ],
+        som.ONLINE,
+        "quantization error",
+        quantization_error,
+    ),
+}
