@@ -43,6 +43,7 @@ def measure(
     except EOFError:
         raise Absent("failed") from None
     finally:
+        process.join(1)
         process.kill()
         process.join()
     if not calls:

@@ -92,12 +92,12 @@ cdef void measure_pairs(
 ) noexcept nogil:
     """`distance_to` for a run of rows; faster, as Euclidean roots are taken side by side."""
     cdef Py_ssize_t row, n_features = book.n_features
+    cdef const double* center
     cdef bint is_plain = book.metric == EUCLIDEAN
     if is_plain:
         for row in range(start, stop):
-            distances[row] = fold(
-                EUCLIDEAN, row_of(table, row), 1, book.exact + units[row] * n_features, n_features, 1
-            )
+            center = book.exact + units[row] * n_features
+            distances[row] = fold(EUCLIDEAN, row_of(table, row), 1, center, n_features, 1)
         for row in range(start, stop):
             distances[row] = sqrt(distances[row])
     for row in range(start, start if is_plain and REAL_BITS == 32 else stop):

@@ -33,7 +33,7 @@ cdef extern from "pool.h" nogil:
     enum: POOL_MAX_THREADS
     ctypedef void* pool_task
     ctypedef void* pool_check
-    bint pool_run(pool_task, void* job, Py_ssize_t n_tasks, int n_threads, pool_check, void* context)
+    bint pool_run(pool_task, void* job, Py_ssize_t n_tasks, int n_threads, pool_check, void*)
     double pool_clock()
 
 

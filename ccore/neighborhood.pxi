@@ -1,7 +1,7 @@
 # The neighbourhood of an online map: how far each unit steps towards a row, given the winner.
 
-cdef enum:
-    REPULSION_REACH = 2  # in distances of the winner; see `limit_repulsion`
+cdef extern from *:
+    const double REPULSION_REACH "1.5"  # in distances of the nearest unit; see `limit_repulsion`
 
 
 cdef struct Map:

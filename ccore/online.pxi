@@ -164,14 +164,14 @@ cdef void move_winner(Online* job, Py_ssize_t winner, Py_ssize_t row, double ste
     pack_unit(&job.book, winner)
 
 
-cdef void spare_far_units(const Online* job, const real* row, Py_ssize_t winner) noexcept nogil:
+cdef void spare_far_units(const Online* job, const real* row, real least) noexcept nogil:
     cdef Metric metric = job.book.metric
     cdef real reach = REPULSION_REACH
     if metric == DOT:  # which says nothing of how far a unit is
-        sweep(EUCLIDEAN, job, NULL, row)
+        least = sweep(EUCLIDEAN, job, NULL, row)
     if metric != MANHATTAN and metric != CHEBYSHEV:
         reach *= reach
-    limit_repulsion(&job.map, job.scores, reach * job.scores[winner])
+    limit_repulsion(&job.map, job.scores, reach * least)
 
 
 cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept nogil:
@@ -198,9 +198,11 @@ cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
             move_winner(job, winner, index, weight / lesson.wins[winner])
             row = NULL
         else:
-            find_steps(&job.map, lesson.neighborhood, winner, lesson.sigmas[step], lesson.rates[step])
+            find_steps(
+                &job.map, lesson.neighborhood, winner, lesson.sigmas[step], lesson.rates[step]
+            )
             if lesson.neighborhood == MEXICAN_HAT:
-                spare_far_units(job, row, winner)
+                spare_far_units(job, row, least)
             if weight != 1:
                 repeat_steps(&job.map, weight)
             if metric == COSINE:

@@ -34,15 +34,15 @@ cdef Rounding round_row(
     cdef Py_ssize_t feature, n_features = table.n_features
     cdef const real* values = row_of(table, row)
     cdef double factor = factor_of(table, row)
-    cdef double step = (sqrt(squared_gap(values, factor, origin, n_features)) + LEAST_RADIUS) / RADIUS
-    cdef double per_step = 1 / step
+    cdef double radius = sqrt(squared_gap(values, factor, origin, n_features)) + LEAST_RADIUS
+    cdef double per_step = RADIUS / radius
     cdef int32_t square = 0
     for feature in range(n_features):
         cells[feature] = nearest_whole((factor * values[feature] - origin[feature]) * per_step)
         square += cells[feature] * cells[feature]
     if n_features % 2:
         cells[n_features] = 0
-    return Rounding(step, square)
+    return Rounding(radius * (1.0 / RADIUS), square)
 
 
 cdef void round_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:

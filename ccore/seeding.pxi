@@ -36,6 +36,7 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
     cdef double gain, to_score = 1 / (book.step * book.step) if book.step > 0 else 1
     cdef uint64_t bits, all_trials = (<uint64_t>1 << book.n_units) - 1
     cdef Py_ssize_t r, row, trial
+    cdef const real* scores
     cdef vec limit
     memset(gains, 0, MOST_TRIALS * sizeof(double))
     memset(job.improvers + start, 0, (stop - start) * sizeof(uint32_t))
@@ -50,8 +51,9 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
         widen_limits(block)
         for r in range(block.n_rows):
             row, bits, limit = start + r, 0, v_set(block.limits[r])
+            scores = block.scores + r * book.n_padded
             for trial from 0 <= trial < book.n_units by LANES:
-                bits |= v_not_above(v_load(block.scores + r * book.n_padded + trial), limit) << trial
+                bits |= v_not_above(v_load(scores + trial), limit) << trial
             bits &= all_trials
             while bits:
                 trial = lowest_bit(bits)
@@ -69,17 +71,17 @@ cdef void keep_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
     for row in range(start, stop):
         if job.improvers[row] & kept:
             job.closest[row] = square_to_trial(job, job.kept, row)
-    job.potentials[start // SEEDING_SPAN] = potential_of(job, start, stop)
+    sum_potential(job, start, stop)
 
 
-cdef double potential_of(const Seeding* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+cdef void sum_potential(const Seeding* job, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
     cdef wide weights = w_set(1), total = w_set(0)
     cdef Py_ssize_t row
     for row from start <= row < stop by WIDE_LANES:
         if job.table.weights != NULL:
             weights = w_load_some(job.table.weights + row, stop - row)
         total = w_fma(w_load_some(job.closest + row, stop - row), weights, total)
-    return w_total(total)
+    job.potentials[start // SEEDING_SPAN] = w_total(total)
 
 
 cdef Py_ssize_t draw_row(const Seeding* job, double uniform) noexcept nogil:
@@ -145,7 +147,7 @@ cdef Status kmeans_plus_plus(
     for row in range(n_rows):
         job.closest[row], job.improvers[row] = 1, 1
     for row from 0 <= row < n_rows by SEEDING_SPAN:
-        job.potentials[row // SEEDING_SPAN] = potential_of(&job, row, min(row + SEEDING_SPAN, n_rows))
+        sum_potential(&job, row, min(row + SEEDING_SPAN, n_rows))
     job.kept, chosen[0] = 0, max(0, draw_row(&job, draws[0]))
     copy_exact(&job.trials, 0, row_of(table, chosen[0]))
 

@@ -35,7 +35,11 @@ def faiss_cpu(X, k):
 
     def run():
         model = faiss.Kmeans(
-            X.shape[1], k, niter=N_ITERATIONS, min_points_per_centroid=1, max_points_per_centroid=len(X)
+            X.shape[1],
+            k,
+            niter=N_ITERATIONS,
+            min_points_per_centroid=1,
+            max_points_per_centroid=len(X),
         )
         model.train(X, init_centroids=start)
         return model.centroids

@@ -64,7 +64,9 @@ def ours_online(X, side, dtype):
     # The two fast peers end by moving the winner alone, so this does too.
     sigma = (first_sigma(side), 0.1)
     start = common_start(X, side**2)
-    model = SOM((side, side), algorithm="online", n_epochs=1, sigma=sigma, init=start, random_state=0)
+    model = SOM(
+        (side, side), algorithm="online", n_epochs=1, sigma=sigma, init=start, random_state=0
+    )
     return lambda: model.fit(X).cluster_centers_
 
 

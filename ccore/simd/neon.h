@@ -4,7 +4,7 @@
 #define VECTOR_BYTES 16
 #define TILE_ROWS 5
 #define TILE_VECS 4
-#define FAST_PAIRS 0 /* three instructions a product of pairs: no gain over floats */
+#define FAST_PAIRS 1
 
 typedef int32x4_t ivec;
 INLINE ivec i_zero(void) { return vdupq_n_s32(0); }

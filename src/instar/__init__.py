@@ -1,5 +1,8 @@
 """Competitive learning: self-organizing maps and k-means, fast and exact."""
 
+from importlib import import_module
+from types import ModuleType
+
 from instar import schedules
 from instar._kmeans import KMeans
 from instar._lattice import Lattice
@@ -10,3 +13,9 @@ from instar._som import SOM
 __version__ = "0.1.0"
 
 __all__ = ["SOM", "KMeans", "Lattice", "nearest", "runtime_info", "schedules"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name == "reference":  # loaded on first use, to keep `import instar` quick
+        return import_module(f"instar.{name}")
+    raise AttributeError(f"module 'instar' has no attribute {name!r}")

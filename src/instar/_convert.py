@@ -108,7 +108,9 @@ def _numbers_from_objects(objects: NDArray[Any], name: str) -> Floats:
                 raise TypeError("text is not a number")
             numbers[row, column] = np.nan if cell is None else float(cell)
         except (TypeError, ValueError, OverflowError) as error:
-            raise TypeError(f"{name} has {cell!r:.40} at row {row}, column {column}: {error}") from None
+            raise TypeError(
+                f"{name} has {cell!r:.40} at row {row}, column {column}: {error}"
+            ) from None
     return numbers
 
 

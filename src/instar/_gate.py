@@ -50,7 +50,9 @@ def admit_for_training(rows: Rows, sample_weight: ArrayLike | None) -> None:
         and rows.find_bad_row(_LEAST_SCALE) is None
         and rows.values.any()
     ):
-        raise ValueError(f"All of X is under {_LEAST_SCALE:g} in size, too small to square. Scale it up")
+        raise ValueError(
+            f"All of X is under {_LEAST_SCALE:g} in size, too small to square. Scale it up"
+        )
 
 
 def read_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
@@ -99,11 +101,11 @@ def check_width(name: str, n_features: int, expected: int, reader: str) -> None:
         )
 
 
-def check_columns(columns: tuple[object, ...] | None, expected: tuple[str, ...] | None) -> None:
+def check_columns(columns: tuple[object, ...] | None, fitted: tuple[object, ...] | None) -> None:
     """Compare a frame's column labels with those that a model was fitted on."""
-    if columns is None or expected is None:
+    if columns is None or fitted is None:
         return
-    names = tuple(map(str, columns))
+    names, expected = tuple(map(str, columns)), tuple(map(str, fitted))
     if names == expected:
         return
     # A frame around a bare array has its columns numbered, which says nothing of their meaning.

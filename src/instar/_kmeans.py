@@ -101,7 +101,10 @@ class KMeans(PrototypeModel):
 
     def _fit(self, rows: Rows) -> None:
         n_clusters = self._check_n_clusters(rows, "")
-        n_init, max_iter = check_count("n_init", self.n_init), check_count("max_iter", self.max_iter)
+        n_init, max_iter = (
+            check_count("n_init", self.n_init),
+            check_count("max_iter", self.max_iter),
+        )
         tol, generator = check_number("tol", self.tol), make_generator(self.random_state)
         rows.expect_many_searches(n_clusters)
         self.inertia_ = np.inf

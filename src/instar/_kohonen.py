@@ -29,7 +29,9 @@ class Plan(NamedTuple):
     n_steps: int  # that the schedules span
 
 
-def learn_online(rows: Rows, order: Indices, centers: Floats, plan: Plan, first_step: int) -> Floats:
+def learn_online(
+    rows: Rows, order: Indices, centers: Floats, plan: Plan, first_step: int
+) -> Floats:
     """Take one step for each row in `order`, and return the new prototypes."""
     moved = centers.astype(np.float64)
     for start in range(0, len(order), _STEPS_PER_CALL):
@@ -81,7 +83,12 @@ class BatchMap(MapTraining):
         plan, summary = self.plan, self._tally.update(self.labels)
         sigma = float(plan.sigma(epoch, plan.n_steps))
         means, is_reached = smooth_means(
-            plan.lattice, plan.neighborhood, sigma, summary.means, summary.weights, self.rows.n_threads
+            plan.lattice,
+            plan.neighborhood,
+            sigma,
+            summary.means,
+            summary.weights,
+            self.rows.n_threads,
         )
         return move_to_means(self.rows, self.centers, means, is_reached)
 
@@ -90,7 +97,12 @@ class OnlineMap(MapTraining):
     """Each row in turn pulls its winner and the winner's neighbours towards itself."""
 
     def __init__(
-        self, rows: Rows, centers: Floats, plan: Plan, tol: float, shuffler: np.random.Generator | None
+        self,
+        rows: Rows,
+        centers: Floats,
+        plan: Plan,
+        tol: float,
+        shuffler: np.random.Generator | None,
     ) -> None:
         may_stop = plan.sigma.is_constant and plan.learning_rate.is_constant
         super().__init__(rows, centers, plan, tol, may_stop)

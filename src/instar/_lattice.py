@@ -66,12 +66,16 @@ class Lattice:
             raise ValueError(f"shape must have one to three sides, got {shape!r}")
         wraps = tuple(check_flag("wrap", flag) for flag in _as_tuple(wrap, len(sides)))
         if len(wraps) != len(sides):
-            raise ValueError(f"wrap must be one bool, or one for each side of {sides}, got {wrap!r}")
+            raise ValueError(
+                f"wrap must be one bool, or one for each side of {sides}, got {wrap!r}"
+            )
         if check_choice("lattice", kind, ("rect", "hex")) == "hex":
             if len(sides) != 2:
                 raise ValueError(f"lattice='hex' needs a shape of two sides, got {shape!r}")
             if wraps[0] and sides[0] % 2:
-                raise ValueError(f"To wrap its rows, a hex map needs an even count, got shape {sides}")
+                raise ValueError(
+                    f"To wrap its rows, a hex map needs an even count, got shape {sides}"
+                )
         vars(self).update(shape=sides, kind=kind, wrap=wraps)
 
     @property
@@ -81,8 +85,7 @@ class Lattice:
     @property
     def positions(self) -> Floats:
         """The coordinates of the units, of shape (n_units, n_axes)."""
-        positions: Floats = self.grid.coordinates * np.sqrt(self.grid.squared_spacings)
-        return positions
+        return np.asarray(self.grid.coordinates * np.sqrt(self.grid.squared_spacings), np.float64)
 
     @cached_property
     def grid(self) -> Grid:

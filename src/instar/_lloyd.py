@@ -45,10 +45,10 @@ class Lloyd:
         on_center = (4 * np.finfo(rows.dtype).eps) ** 2 if rows.metric == "cosine" else 0
         to_first = np.zeros(len(rows), np.intp)
         for unit in empty:
-            worst = misfits.argmax(keepdims=True)
-            if misfits[worst[0]] <= on_center:
+            worst = int(misfits.argmax())
+            if misfits[worst] <= on_center:
                 return False
-            centers[unit] = rows.as_prototypes(worst)[0]
+            centers[unit] = rows.as_prototypes(slice(worst, worst + 1))[0]
             if unit != empty[-1]:
                 np.minimum(misfits, rows.distances_to(centers[unit, None], to_first), out=misfits)
         return True

@@ -35,6 +35,6 @@ def nearest(
     units = to_table(centers, "centers")
     admit_rows(units, "centers", "euclidean", 1)
     table = to_table(X, "X", units.values.dtype, may_narrow=False)
-    check_columns(table.columns, units.columns and tuple(map(str, units.columns)))
+    check_columns(table.columns, units.columns)
     check_width("X", table.values.shape[1], units.values.shape[1], "centers")
     return admit_rows(table, "X", metric, thread_count(n_threads)).nearest(units.values)

@@ -24,7 +24,8 @@ def principal_axes(rows: Rows, n_axes: int) -> PrincipalAxes:
     """Block Lanczos: grow a Krylov space by a pass over the rows, until it holds the axes."""
     weights, (mean,), (scatter,) = summarize(rows)
     directions, shares = np.zeros((n_axes, rows.n_features)), np.zeros(n_axes)
-    basis = images = np.empty((0, rows.n_features))
+    basis: Floats = np.empty((0, rows.n_features))
+    images = basis
     block: Floats = np.random.default_rng(0).normal(size=(core.SCATTER_DIRECTIONS, rows.n_features))
     for _ in range(_MOST_PASSES if scatter > 0 else 0):
         basis = _extend_basis(basis, block)
@@ -37,7 +38,10 @@ def principal_axes(rows: Rows, n_axes: int) -> PrincipalAxes:
         found = np.einsum("ba,bf->af", vectors, basis)
         directions[: len(found)], shares[: len(found)] = found, values
         residuals = np.einsum("ba,bf->af", vectors, images) - values[:, None] * found
-        if len(found) == n_axes and (np.linalg.norm(residuals, axis=1) < 1e-6 * values + 1e-15).all():
+        if (
+            len(found) == n_axes
+            and (np.linalg.norm(residuals, axis=1) < 1e-6 * values + 1e-15).all()
+        ):
             break
     shares[shares < 1e-14] = 0  # rounding
     signs = np.sign(directions[np.arange(n_axes), np.abs(directions).argmax(axis=1)])

@@ -49,7 +49,10 @@ def _stencils(grid: Grid, neighborhood: str, sigma: float) -> Iterator[tuple[Ind
         np.arange(0 if wraps else 1 - side, side)
         for side, wraps in zip(grid.sides, grid.wraps, strict=True)
     ]
-    along_axes = [steps[:, None] * unit for steps, unit in zip(ranges, np.eye(len(ranges), dtype=np.intp), strict=True)]
+    along_axes = [
+        steps[:, None] * unit
+        for steps, unit in zip(ranges, np.eye(len(ranges), dtype=np.intp), strict=True)
+    ]
     if neighborhood == "gaussian":  # a product over the axes
         for offsets in along_axes:
             yield offsets, np.exp(grid.squared_lengths(offsets) / (-2 * sigma**2))

@@ -27,8 +27,8 @@ ScheduleLike: TypeAlias = float | tuple[float, float] | Schedule
 _STARTS = ("pca", "random", "noise")
 _DEFAULT_RATE = Linear(0.5, 0.05)
 _HORIZON_PER_UNIT = 500
-# The bubble and Epanechnikov's curve reach no neighbour at a sigma much under these.
-_LAST_SIGMA = {"gaussian": 0.5, "mexican_hat": 0.5, "bubble": 0.5, "epanechnikov": 0.5}
+# At 0.5, the others would draw no neighbour along, and the map would lose its order at the end.
+_LAST_SIGMA = {"gaussian": 0.5, "bubble": 1.0, "epanechnikov": 1.25, "mexican_hat": 1.25}
 
 
 class SOM(PrototypeModel):
@@ -48,7 +48,8 @@ class SOM(PrototypeModel):
     algorithm : {"batch", "online"}
         The rule of `fit`. `partial_fit` is always online.
     sigma : "auto", float, (start, end) or schedule
-        The neighbourhood's width on the lattice. "auto" goes from 0.3 of the longest side to 0.5.
+        The neighbourhood's width on the lattice. "auto" goes from 0.3 of the longest side to
+        0.5; to 1 for "bubble", and 1.25 for "epanechnikov" and "mexican_hat".
     learning_rate : "auto", float, (start, end) or schedule
         From 0 to 1, for online training. "auto" is ``Linear(0.5, 0.05)``. Here and in `sigma`,
         a pair decays exponentially, or linearly if it ends at 0.
@@ -171,7 +172,10 @@ class SOM(PrototypeModel):
         self._check_fitted()
         centers = np.ascontiguousarray(self.cluster_centers_)
         metric = "euclidean" if self._metric == "dot" else self._metric
-        units, neighbors = Rows(centers, metric, thread_count(self.n_threads)), self.lattice_.neighbors()
+        units, neighbors = (
+            Rows(centers, metric, thread_count(self.n_threads)),
+            self.lattice_.neighbors(),
+        )
         totals = np.zeros(len(units))
         for column in neighbors.T:
             totals += units.distances_to(centers, np.maximum(column, 0)) * (column >= 0)

@@ -38,7 +38,9 @@ class Tally:
     def __init__(self, rows: Rows, anchors: Floats) -> None:
         self._rows = rows
         self._anchors = anchors.astype(np.float64)
-        self._sums = np.zeros((len(anchors), core.padded_width(rows.n_features) + core.padded_width(1)))
+        self._sums = np.zeros(
+            (len(anchors), core.padded_width(rows.n_features) + core.padded_width(1))
+        )
         self._peaks = np.zeros((2, len(anchors)))
         self._labels = np.full(len(rows), -1, np.intp)
 
@@ -61,7 +63,7 @@ class Tally:
         shifts = self._sums[:, : self._rows.n_features] / np.where(weights > 0, weights, 1)[:, None]
         np.maximum(self._peaks, totals, out=self._peaks)
         scatters = totals[0] = squares - weights * _squares(shifts)
-        stale = (totals < _LEAST_SHARE_OF_PEAK * self._peaks).any(axis=0)
+        stale = np.logical_or(*(totals < _LEAST_SHARE_OF_PEAK * self._peaks))
         shifts += self._anchors
         return Summary(weights, shifts, np.maximum(scatters, 0)), stale
 

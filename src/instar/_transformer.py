@@ -29,7 +29,9 @@ class Transformer(Estimator):
             if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
                 raise ValueError("input_features is not equal to feature_names_in_")
             if len(given) != self.n_features_in_:
-                raise ValueError(f"input_features should have length equal to {self.n_features_in_}")
+                raise ValueError(
+                    f"input_features should have length equal to {self.n_features_in_}"
+                )
         prefix = type(self).__name__.lower()
         return np.array([f"{prefix}{n}" for n in range(self._n_features_out())], dtype=object)
 

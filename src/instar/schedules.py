@@ -83,7 +83,7 @@ class Exponential(_Between):
     """``start (end / start)^p``, as the progress ``p`` goes from 0 to 1."""
 
     def _value(self, progress: Floats) -> Floats:
-        return self.start * np.exp(math.log(self.end / self.start) * progress)
+        return np.asarray(self.start * np.exp(math.log(self.end / self.start) * progress))
 
 
 class Inverse(_Between):
@@ -118,7 +118,9 @@ def as_schedule(name: str, given: object, most: float = math.inf) -> Schedule:
         check_number(name, given.greatest, most=most)
         return given
     is_sequence = isinstance(given, tuple | list | np.ndarray)
-    pair: Any = given if is_sequence and np.shape(np.array(given, object)) == (2,) else (given, given)
+    pair: Any = (
+        given if is_sequence and np.shape(np.array(given, object)) == (2,) else (given, given)
+    )
     try:
         start, end = (check_number(name, value, most=most) for value in pair)
     except ValueError as error:

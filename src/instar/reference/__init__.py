@@ -1,0 +1,42 @@
+"""Every rule of instar as a textbook states it: plain Python and NumPy, in float64, and slow.
+
+The tests hold the compiled kernels to these functions. Arguments are never modified.
+"""
+
+from instar.reference.competition import distances, nearest, unit_length, winner
+from instar.reference.kmeans import (
+    inertia,
+    kmeans,
+    kmeans_plus_plus,
+    lloyd_step,
+    running_means,
+)
+from instar.reference.lattice import lattice_distances, lattice_positions
+from instar.reference.som import (
+    batch_som_epoch,
+    neighborhood,
+    online_som_step,
+    principal_axes,
+    topographic_error,
+    u_matrix,
+)
+
+__all__ = [
+    "batch_som_epoch",
+    "distances",
+    "inertia",
+    "kmeans",
+    "kmeans_plus_plus",
+    "lattice_distances",
+    "lattice_positions",
+    "lloyd_step",
+    "nearest",
+    "neighborhood",
+    "online_som_step",
+    "principal_axes",
+    "running_means",
+    "topographic_error",
+    "u_matrix",
+    "unit_length",
+    "winner",
+]

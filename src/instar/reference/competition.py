@@ -1,0 +1,61 @@
+"""Distances, and who wins."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from instar._types import Floats, Indices
+
+
+def as_floats(values: ArrayLike) -> Floats:
+    return np.array(values, dtype=np.float64)
+
+
+def unit_length(vectors: ArrayLike) -> Floats:
+    """Each vector divided by its length. Zeros stay zeros."""
+    vectors = as_floats(vectors)
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def as_seen_by(metric: str, vectors: ArrayLike) -> Floats:
+    """Under cosine, rows and prototypes are taken at unit length."""
+    return unit_length(vectors) if metric == "cosine" else as_floats(vectors)
+
+
+def row_weights(X: Floats, weights: ArrayLike | None, metric: str) -> Floats:
+    """One by default. Under cosine, a row of zeros moves nothing."""
+    weights = np.ones(len(X)) if weights is None else as_floats(weights)
+    return np.where(X.any(axis=1) | (metric != "cosine"), weights, 0)
+
+
+def distances(row: ArrayLike, centers: ArrayLike, metric: str = "euclidean") -> Floats:
+    """The distance from one row to each prototype."""
+    x, w = as_seen_by(metric, row), as_seen_by(metric, centers)
+    match metric:
+        case "euclidean":
+            found = np.sqrt(((x - w) ** 2).sum(axis=1))
+        case "manhattan":
+            found = np.abs(x - w).sum(axis=1)
+        case "chebyshev":
+            found = np.abs(x - w).max(axis=1)
+        case "cosine":
+            found = 1 - (x * w).sum(axis=1)
+        case "dot":
+            found = -(x * w).sum(axis=1)
+        case _:
+            raise ValueError(f"unknown metric {metric!r}")
+    return as_floats(found)
+
+
+def winner(row: ArrayLike, centers: ArrayLike, metric: str = "euclidean") -> int:
+    """The unit with the least distance; the first of them, if there is a tie."""
+    return int(np.argmin(distances(row, centers, metric)))
+
+
+def nearest(
+    X: ArrayLike, centers: ArrayLike, metric: str = "euclidean", n: int = 1
+) -> tuple[Indices, Floats]:
+    """Each row's `n` nearest units, nearest first, and the distances to them."""
+    table = np.array([distances(row, centers, metric) for row in as_floats(X)])
+    units = np.argsort(table, axis=1, kind="stable")[:, :n]
+    return units, np.take_along_axis(table, units, axis=1)

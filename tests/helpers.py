@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+
+METRICS = ["euclidean", "manhattan", "chebyshev", "cosine", "dot"]
+
+
+def assert_close(actual, expected, dtype=np.float64):
+    """Equal but for the rounding of a long computation in `dtype`."""
+    tolerance = 2e-5 if dtype == np.float32 else 1e-11
+    scale = np.abs(expected).max()
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * scale)
+
+
+def blobs(rng, n_rows=300, n_features=5, n_blobs=4, spread=10, dtype=np.float64):
+    labels = np.arange(n_rows) % n_blobs
+    means = spread * rng.normal(size=(n_blobs, n_features))
+    return (means[labels] + rng.normal(size=(n_rows, n_features))).astype(dtype), labels
+
+
+def run_python(code, cwd=None, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env=os.environ | environment,
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+def output_of(code, **environment):
+    result = run_python(code, **environment)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()

@@ -1,0 +1,88 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import sklearn
+from helpers import blobs
+from models import PROTOTYPE_MODELS, for_each
+from sklearn.base import ClusterMixin, clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_checks
+
+import instar
+
+
+# The clustering checks run only on subclasses of ClusterMixin.
+class KMeans(instar.KMeans, ClusterMixin):
+    pass
+
+
+class SOM(instar.SOM, ClusterMixin):
+    pass
+
+
+RANDOM_START = "a random start draws differently from weighted rows than from repeated rows"
+WEIGHTS = "check_sample_weight_equivalence_on_dense_data"
+CHECKED = [
+    (KMeans(), {WEIGHTS: RANDOM_START}),
+    (SOM((3, 1)), {}),
+    (
+        SOM(),
+        {
+            WEIGHTS: "shape='auto' follows the number of rows, whatever their weights",
+            "check_clustering": "a map has more units than clusters, and some win no row",
+        },
+    ),
+    (
+        SOM((3, 1), algorithm="online"),
+        {WEIGHTS: "online steps depend on the order of rows, which repeating them changes"},
+    ),
+]
+
+
+@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore:X has only")
+@pytest.mark.parametrize(("model", "expected_failures"), CHECKED, ids=lambda item: repr(item)[:40])
+def test_estimator_checks(model, expected_failures):
+    results = estimator_checks.check_estimator(
+        model, expected_failed_checks=expected_failures, on_skip=None
+    )
+    assert {r["check_name"] for r in results if r["status"] == "xfail"} == set(expected_failures)
+    estimator_checks.check_dataframe_column_names_consistency("model", model)
+
+
+@for_each(PROTOTYPE_MODELS)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_set_output_transform_polars",
+        "check_global_output_transform_pandas",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_get_feature_names_out_error",
+    ],
+)
+def test_output_checks(make, check):
+    getattr(estimator_checks, check)("model", make())
+
+
+@for_each(PROTOTYPE_MODELS)
+def test_pipeline_and_search(make, rng):
+    frame = pd.DataFrame(blobs(rng)[0], index=np.arange(300) + 5, columns=list("abcde"))
+    pipeline = make_pipeline(StandardScaler(), make()).set_output(transform="pandas")
+    assert list(clone(pipeline).fit_transform(frame).index) == list(frame.index)
+    search = GridSearchCV(
+        pipeline, {f"{pipeline.steps[1][0]}__random_state": [0, 1]}, cv=2, n_jobs=2
+    )
+    assert np.isfinite(search.fit(frame).cv_results_["mean_test_score"]).all()
+    with sklearn.config_context(transform_output="polars"):
+        assert isinstance(make().fit_transform(frame), pl.DataFrame)
+
+
+def test_repr_and_unknown_parameters():
+    assert repr(instar.SOM((2, 3), wrap=True)) == "SOM(shape=(2, 3), wrap=True)"
+    with pytest.raises(ValueError, match="no parameter 'k'"):
+        instar.KMeans().set_params(k=3)
