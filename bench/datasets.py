@@ -57,3 +57,8 @@ def _fashion_file(name: str, header_size: int) -> np.ndarray:
 def fashion() -> np.ndarray:
     """Zalando Research's Fashion-MNIST: 60,000 pictures of 784 pixels."""
     return _fashion_file("train-images-idx3-ubyte.gz", 16).reshape(-1, 784) / np.float32(255)
+
+
+def labelled_fashion() -> np.ndarray:
+    """The same, with the class as one more column."""
+    return np.c_[fashion(), _fashion_file("train-labels-idx1-ubyte.gz", 8)]

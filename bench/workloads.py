@@ -2,17 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from bench import datasets
-from bench.contenders import kmeans, som
+from bench.contenders import art, kmeans, som
 
 
 @dataclass(frozen=True)
 class Case:
     data: Callable[[], np.ndarray]
-    size: int  # clusters, or the side of a square map
+    size: float  # clusters, the side of a square map, or the vigilance
     rows: slice = field(default_factory=lambda: slice(None))
 
     @property
@@ -47,6 +48,23 @@ def inertia(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
 
 def quantization_error(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
     return float(np.sqrt(_least_squares(X, centers)).mean())
+
+
+def as_reported(X: np.ndarray, result: float, case: Case) -> float:
+    return result
+
+
+def resonance_families(key: str, title: str, cases: list[Case], sides: dict) -> dict[str, Family]:
+    return {
+        f"{key}-{method}": Family(
+            f"{title}: {method}",
+            cases,
+            {name: partial(art.timed, side, method) for name, side in sides.items()},
+            "categories",
+            as_reported,
+        )
+        for method in ("fit", "predict")
+    }
 
 
 KMEANS_CASES = [
@@ -95,5 +113,27 @@ FAMILIES = {
         som.ONLINE,
         "quantization error",
         quantization_error,
+    ),
+    **resonance_families(
+        "fuzzy-art",
+        "Fuzzy ART, float64, one pass, fast learning",
+        [
+            Case(datasets.pixels, 0.95, slice(None, None, 5)),
+            Case(datasets.patches, 0.85, slice(20_000)),
+            Case(datasets.fashion, 0.6, slice(5_000)),
+        ],
+        art.FUZZY,
+    ),
+    **resonance_families(
+        "artmap",
+        "Fuzzy ARTMAP, float64, one pass",
+        [Case(datasets.labelled_fashion, 0.6, slice(5_000))],
+        art.ARTMAP,
+    ),
+    **resonance_families(
+        "art1",
+        "ART1, cells above 0.3, one pass",
+        [Case(datasets.fashion, 0.5, slice(5_000))],
+        art.BINARY,
     ),
 }

@@ -39,6 +39,7 @@ cdef extern from "pool.h" nogil:
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "dot")
 NEIGHBORHOODS = ("gaussian", "bubble", "epanechnikov", "mexican_hat")
+GEOMETRIES = ("templates", "sphere", "boxes")
 MAX_THREADS = POOL_MAX_THREADS
 SCATTER_DIRECTIONS = N_DIRECTIONS
 
@@ -104,6 +105,7 @@ cdef enum Kind:
     FLOAT64
     INDEX
     INT16
+    WORD
 
 
 cdef void* address(array, Kind kind, Py_ssize_t count, int flags=0) except? NULL:
@@ -112,10 +114,9 @@ cdef void* address(array, Kind kind, Py_ssize_t count, int flags=0) except? NULL
     if array is None:
         return NULL
     cdef Py_ssize_t size = (
-        4 if kind == FLOAT32 else 8 if kind == FLOAT64 else 2 if kind == INT16
-        else sizeof(Py_ssize_t)
+        sizeof(Py_ssize_t) if kind == INDEX else 4 if kind == FLOAT32 else 2 if kind == INT16 else 8
     )
-    cdef const char* codes = b"hilqn"
+    cdef const char* codes = b"LQ" if kind == WORD else b"hilqn"
     if kind == FLOAT32 or kind == FLOAT64:
         codes = b"fd"
     PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | flags)
@@ -292,6 +293,48 @@ cdef class Rows:
         read_grid(&lesson.grid, grid)
         indices(grid.coordinates, len(centers) * lesson.grid.n_axes)
         self.learn(&lesson, order, centers)
+
+    cdef int read_network(self, Network* network, source) except -1:
+        cdef Py_ssize_t n_features = self.table.n_features, capacity = len(source.sizes)
+        cdef Geometry geometry = GEOMETRIES.index(source.geometry)
+        cdef Py_ssize_t size = 8 if geometry == TEMPLATES else self.values.itemsize
+        cdef Py_ssize_t count = capacity * prototype_bytes(geometry, n_features, size) // size
+        network[0] = Network(
+            geometry, source.vigilance, source.choice, source.learning_rate, source.threshold,
+            address(source.scales, self.kind, n_features),
+            min(source.n_categories, capacity), capacity, source.max_categories, source.blank, 0,
+            address(source.prototypes, WORD if geometry == TEMPLATES else self.kind, count),
+            doubles(source.sizes, capacity),
+            indices(source.classes, capacity),
+        )
+        return 0
+
+    def resonate(self, source, classes, labels, Py_ssize_t next_row):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Network network
+        self.read_network(&network, source)
+        cdef const Py_ssize_t* targets = indices(classes, self.table.n_rows)
+        cdef Py_ssize_t* out = indices(labels, self.table.n_rows, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.resonate(
+                &caller.team, &self.table, &network, targets, out, &next_row
+            )
+        finish(status)
+        source.n_categories, source.blank = network.n_categories, network.blank
+        source.n_refused += network.n_refused
+        return next_row
+
+    def choose_categories(self, source, labels, choices):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Network network
+        self.read_network(&network, source)
+        cdef Py_ssize_t* found = indices(labels, self.table.n_rows, PyBUF_WRITABLE)
+        cdef double* values = doubles(choices, self.table.n_rows, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.choose_categories(
+                &caller.team, &self.table, &network, found, values
+            )
+        finish(status)
 
 
 def convolve(grid, offsets, taps, source, result, int n_threads):

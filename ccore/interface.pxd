@@ -90,6 +90,29 @@ cdef struct Lesson:
     Grid grid
 
 
+cdef enum Geometry:
+    TEMPLATES  # ART1
+    SPHERE  # ART 2-A
+    BOXES  # Fuzzy ART
+
+# An adaptive resonance network. Learning updates the counts and arrays in place.
+cdef struct Network:
+    Geometry geometry
+    double vigilance
+    double choice
+    double learning_rate
+    double threshold  # TEMPLATES: cells above it are ones. SPHERE: cells up to it in size are noise
+    const void* scales  # BOXES: one over each feature's range, or 0 if it has been constant
+    Py_ssize_t n_categories
+    Py_ssize_t capacity  # of the arrays
+    Py_ssize_t max_categories
+    Py_ssize_t blank  # the category of the rows of zeros, or -1
+    Py_ssize_t n_refused  # rows that would have founded a category beyond the most allowed
+    void* prototypes  # each one `prototype_bytes` long
+    double* sizes  # the |w| in each choice value; NaN has it computed
+    Py_ssize_t* classes  # of the categories, or null
+
+
 cdef struct Kernels:
     Status (*find_bad_row)(Team*, const Table*, double limit, Py_ssize_t* row) noexcept nogil
     Status (*unit_factors)(Team*, const Table*, double* factors) noexcept nogil
@@ -121,6 +144,13 @@ cdef struct Kernels:
         Team*, const Grid*, const Stencil*, const double* source, Py_ssize_t width, double* result
     ) noexcept nogil
     Status (*learn_online)(Team*, const Table*, const Lesson*) noexcept nogil
+    Status (*resonate)(
+        Team*, const Table*, Network*, const Py_ssize_t* classes, Py_ssize_t* labels,
+        Py_ssize_t* next_row,
+    ) noexcept nogil
+    Status (*choose_categories)(
+        Team*, const Table*, Network*, Py_ssize_t* labels, double* choices
+    ) noexcept nogil
 
 
 cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept nogil:
@@ -130,3 +160,12 @@ cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept 
 cdef inline Py_ssize_t tally_width(Py_ssize_t n_features) noexcept nogil:
     """A unit's row in a tally: its sums, padding, its sum of squares, its weight."""
     return round_up(n_features, SUMS_ALIGN) + SUMS_ALIGN
+
+
+cdef inline Py_ssize_t prototype_bytes(
+    Geometry geometry, Py_ssize_t n_features, Py_ssize_t real_bytes
+) noexcept nogil:
+    """TEMPLATES: 64-bit words, lowest bit first. SPHERE: a unit vector. BOXES: two corners."""
+    if geometry == TEMPLATES:
+        return round_up(n_features, 64) // 8
+    return n_features * real_bytes * (2 if geometry == BOXES else 1)

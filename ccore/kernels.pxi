@@ -5,7 +5,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport INFINITY, fabs, floor, sqrt
+from libc.math cimport INFINITY, fabs, floor, isnan, sqrt
 from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
@@ -29,6 +29,11 @@ include "scatter.pxi"
 include "convolve.pxi"
 include "neighborhood.pxi"
 include "online.pxi"
+include "art/geometry.pxi"
+include "art/templates.pxi"
+include "art/sphere.pxi"
+include "art/boxes.pxi"
+include "art/resonance.pxi"
 
 cdef Kernels kernels
 kernels.find_bad_row = find_bad_row
@@ -43,5 +48,7 @@ kernels.tally = tally
 kernels.scatter = scatter
 kernels.convolve = convolve
 kernels.learn_online = learn_online
+kernels.resonate = resonate
+kernels.choose_categories = choose_categories
 
 capsule = PyCapsule_New(&kernels, "instar.kernels", NULL)

@@ -25,11 +25,21 @@ INLINE int lowest_bit(uint64_t bits) {
     _BitScanForward64(&index, bits);
     return (int)index;
 }
+INLINE int count_bits(uint64_t bits) {
+#if defined(__AVX2__)
+    return (int)__popcnt64(bits);
+#else
+    bits -= bits >> 1 & 0x5555555555555555;
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+    return (int)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56);
+#endif
+}
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define prefetch(address) __builtin_prefetch(address)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define lowest_bit(bits) __builtin_ctzll(bits)
+#define count_bits(bits) __builtin_popcountll(bits)
 /* x86's own integer vectors have 64-bit lanes, and GCC spills sums that keep changing type. */
 #define INTEGER_VECTOR(native) typedef int32_t ivec __attribute__((vector_size(sizeof(native))))
 #define AS(type, value) ((type)(value))

@@ -24,6 +24,7 @@ cdef extern from "simd.h" nogil:
     const double REAL_EPSILON, REAL_MIN, REAL_MAX
 
     int lowest_bit(uint64_t bits)
+    int count_bits(uint64_t bits)
     void prefetch(const void* address)
     void prefetch_to_write(void* address)
 
@@ -55,6 +56,7 @@ cdef extern from "simd.h" nogil:
     wide w_add(wide a, wide b)
     wide w_sub(wide a, wide b)
     wide w_mul(wide a, wide b)
+    wide w_div(wide a, wide b)
     wide w_fma(wide a, wide b, wide c)
     wide w_max(wide a, wide b)
     wide w_abs(wide a)

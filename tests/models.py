@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from instar import SOM, KMeans
+from instar import ART1, ART2A, SOM, FuzzyART, FuzzyARTMAP, KMeans
 
 # Each makes a model of six units.
 PROTOTYPE_MODELS = {
@@ -12,7 +12,13 @@ PROTOTYPE_MODELS = {
     "batch som": partial(SOM, shape=(2, 3), random_state=0),
     "online som": partial(SOM, shape=(2, 3), algorithm="online", n_epochs=3, random_state=0),
 }
-MODELS = PROTOTYPE_MODELS
+RESONANCE_MODELS = {
+    "art1": partial(ART1, vigilance=0.5, binarize=0.5),
+    "art2a": partial(ART2A, vigilance=0.8, n_epochs=3),
+    "fuzzy art": partial(FuzzyART, vigilance=0.7, n_epochs=3),
+    "artmap": partial(FuzzyARTMAP, vigilance=0.7, n_epochs=2),
+}
+MODELS = PROTOTYPE_MODELS | RESONANCE_MODELS
 
 
 def for_each(models):
@@ -21,4 +27,7 @@ def for_each(models):
 
 def learned(model):
     """All that a model has learned, as bytes."""
-    return model.cluster_centers_.tobytes()
+    name = next(
+        name for name in ("cluster_centers_", "boxes_", "templates_") if hasattr(model, name)
+    )
+    return getattr(model, name).tobytes()

@@ -155,7 +155,7 @@ def test_a_pickled_stream_goes_on_exactly(make, X, y, dtype):
 
 
 def test_a_stream_keeps_flat_memory(make, X, y):
-    model = make().partial_fit(X, y).partial_fit(X, y).partial_fit(X, y)
+    model = make().fit(X, y).partial_fit(X, y).partial_fit(X, y).partial_fit(X, y)
     size = len(pickle.dumps(model))
     for _ in range(50):
         model.partial_fit(X, y)

@@ -16,7 +16,7 @@ from helpers import output_of, run_python
 from numpy.testing import assert_array_equal
 
 import instar
-from instar import SOM, KMeans
+from instar import SOM, FuzzyART, KMeans
 from instar._runtime import _cpu_quota
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -110,33 +110,31 @@ def test_fit_fork_fit():
     assert output_of(code) == "0" * 10
 
 
-LONG_CALLS = {
-    "seeding": lambda model, X: model.set_params(n_clusters=20_000).fit(X),
-    "one search": lambda model, X: model.set_params(n_clusters=len(X), init=X).fit(X),
-    "stream": lambda model, X: model.partial_fit(X),
-    "predict": lambda model, X: model.winners(X, 50),
-}
-
-
-@pytest.mark.parametrize(
-    ("kind", "call"), [*((KMeans, call) for call in LONG_CALLS), (SOM, "stream")]
-)
-def test_ctrl_c(kind, call, rng):
-    X = rng.random((200_000, 64))
-    model = kind.from_centers(X[:20_000], n_threads=2)
-    before = pickle.dumps(model.cluster_centers_), model.n_iter_
-    sent = []
+def assert_ctrl_c_stops(call, model):
+    before, sent = pickle.dumps(model), []
 
     def interrupt():
         sent.append(time.monotonic())
         signal.raise_signal(signal.SIGINT)
 
-    timer = threading.Timer(0.4, interrupt)
-    timer.start()
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    threading.Timer(0.4, interrupt).start()
     with pytest.raises(KeyboardInterrupt):
-        LONG_CALLS[call](model, X)
+        call()
     assert time.monotonic() - sent[0] < 0.5
-    assert (pickle.dumps(model.cluster_centers_), model.n_iter_) == before
+    signal.signal(signal.SIGINT, handler)
+    assert pickle.dumps(model) == before
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit", "predict"])
+@pytest.mark.parametrize("kind", [KMeans, SOM, FuzzyART])
+def test_ctrl_c(kind, method, rng):
+    X = rng.random((400_000, 64))
+    if kind is FuzzyART:
+        model = FuzzyART(0.99, n_threads=2).partial_fit(X[:10_000])
+    else:
+        model = kind.from_centers(X[:100_000], n_threads=2)
+    assert_ctrl_c_stops(lambda: getattr(model, method)(X), model)
     assert_array_equal(model.predict(X[:500]), np.arange(500))
 
 

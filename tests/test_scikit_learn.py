@@ -23,9 +23,25 @@ class SOM(instar.SOM, ClusterMixin):
     pass
 
 
+class ART1(instar.ART1, ClusterMixin):
+    pass
+
+
+class ART2A(instar.ART2A, ClusterMixin):
+    pass
+
+
+class FuzzyART(instar.FuzzyART, ClusterMixin):
+    pass
+
+
 RANDOM_START = "a random start draws differently from weighted rows than from repeated rows"
 WEIGHTS = "check_sample_weight_equivalence_on_dense_data"
 CHECKED = [
+    (ART1(), {}),
+    (ART2A(), {}),
+    (FuzzyART(), {}),
+    (instar.FuzzyARTMAP(), {}),
     (KMeans(), {WEIGHTS: RANDOM_START}),
     (SOM((3, 1)), {}),
     (

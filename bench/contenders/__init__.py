@@ -4,6 +4,7 @@ import numpy as np
 
 # The argument of `pip install`, by the name of the module that is missing.
 INSTALL = {
+    "artlib": "artlib",
     "faiss": "faiss-cpu",
     "fastersom": "--no-deps fastersom",
     "minisom": "minisom",

@@ -20,8 +20,18 @@ def check_number(name: str, value: object, least: float = 0, most: float = math.
         number = float(value)
         if least <= number <= most and math.isfinite(number):
             return number
-    limits = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-    raise ValueError(f"{name} must be a finite number {limits}, got {value!r}")
+    limits = f" of at least {least:g}" if most == math.inf else f" from {least:g} to {most:g}"
+    raise ValueError(f"{name} must be a finite number{limits * (least > -math.inf)}, got {value!r}")
+
+
+def check_positive(name: str, value: object) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, float | int | Real)
+        or not 0 < float(value) < math.inf
+    ):
+        raise ValueError(f"{name} must be a finite number above 0, got {value!r}")
+    return float(value)
 
 
 def check_flag(name: str, value: object) -> bool:

@@ -2,10 +2,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from instar._lattice import Grid
+from instar._network import Network
 from instar._types import Floats, Indices
 
 METRICS: tuple[str, ...]
 NEIGHBORHOODS: tuple[str, ...]
+GEOMETRIES: tuple[str, ...]
 MAX_THREADS: int
 SCATTER_DIRECTIONS: int
 
@@ -49,3 +51,7 @@ class Rows:
         sigmas: Floats,
         rates: Floats,
     ) -> None: ...
+    def resonate(
+        self, source: Network, classes: Indices | None, labels: Indices, next_row: int
+    ) -> int: ...
+    def choose_categories(self, source: Network, labels: Indices, choices: Floats) -> None: ...

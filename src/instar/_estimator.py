@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,13 @@ from instar._types import TableLike
 
 class NotFittedError(ValueError, AttributeError):
     """Stands in for scikit-learn's class where that is not installed."""
+
+
+def scikit_learn_class(name: str, stand_in: type[Exception]) -> Any:
+    try:
+        return getattr(import_module("sklearn.exceptions"), name)
+    except ImportError:
+        return stand_in
 
 
 class Estimator:
@@ -65,16 +73,10 @@ class Estimator:
         return Tags(estimator_type=self._kind, target_tags=TargetTags(required=False))
 
     def _check_fitted(self) -> None:
-        if self.__sklearn_is_fitted__():
-            return
-        error: type[Exception]
-        try:
-            from sklearn import exceptions
-
-            error = exceptions.NotFittedError
-        except ImportError:
-            error = NotFittedError
-        raise error(f"This {type(self).__name__} is not fitted yet. Call fit or partial_fit first")
+        if not self.__sklearn_is_fitted__():
+            raise scikit_learn_class("NotFittedError", NotFittedError)(
+                f"This {type(self).__name__} is not fitted yet. Call fit or partial_fit first"
+            )
 
     def _draft(self) -> Self:
         draft = object.__new__(type(self))

@@ -78,6 +78,9 @@ class Lattice:
                 )
         vars(self).update(shape=sides, kind=kind, wrap=wraps)
 
+    def __reduce__(self) -> tuple[type[Lattice], tuple[object, ...]]:
+        return Lattice, (self.shape, self.kind, self.wrap)  # without the cached grid
+
     @property
     def n_units(self) -> int:
         return math.prod(self.shape)

@@ -56,6 +56,17 @@ class Rows(core.Rows):
             points = Rows(np.ascontiguousarray(points), "cosine", 1).as_prototypes(slice(None))
         return np.ascontiguousarray(points, self.dtype)
 
+    def extremes(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value of each feature."""
+        # NumPy reduces narrow rows slowly, so lay many side by side.
+        n_abreast = max(1, min(512 // self.n_features, len(self) // 8))
+        n_whole = len(self) // n_abreast * n_abreast
+        wide, rest = (
+            self.values[:n_whole].reshape(-1, n_abreast, self.n_features),
+            self.values[n_whole:],
+        )
+        return np.vstack([wide.min(0), rest]).min(0), np.vstack([wide.max(0), rest]).max(0)
+
     def expect_many_searches(self, n_units: int) -> None:
         """Keep an int16 copy for the rounded screen, if that pays and is the only copy."""
         if self.may_copy and self.rounding_pays(n_units):

@@ -1,8 +1,10 @@
 """Every rule of instar as a textbook states it: plain Python and NumPy, in float64, and slow.
 
-The tests hold the compiled kernels to these functions. Arguments are never modified.
+The tests hold the compiled kernels to these functions. Arguments are never modified; the ART
+classes keep what they learn.
 """
 
+from instar.reference.art import ART1, ART2A, FuzzyART
 from instar.reference.competition import distances, nearest, unit_length, winner
 from instar.reference.kmeans import (
     inertia,
@@ -22,6 +24,9 @@ from instar.reference.som import (
 )
 
 __all__ = [
+    "ART1",
+    "ART2A",
+    "FuzzyART",
     "batch_som_epoch",
     "distances",
     "inertia",

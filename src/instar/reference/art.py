@@ -1,0 +1,129 @@
+"""Adaptive resonance: rank the categories, and reset them one by one until one resonates."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from instar._types import Floats
+from instar.reference.competition import as_floats, unit_length
+
+
+@dataclass
+class ART:
+    """The search that all geometries share. A subclass gives the formulas."""
+
+    vigilance: float
+    max_categories: int | None = field(default=None, kw_only=True)
+    weights: list[Floats] = field(default_factory=list, init=False)
+    classes: list[object] = field(default_factory=list, init=False)
+    blank: int | None = field(default=None, init=False)  # the category of the rows of zeros
+
+    def encode(self, row: Floats) -> Floats:
+        raise NotImplementedError
+
+    def choice_value(self, pattern: Floats, weights: Floats) -> float:
+        raise NotImplementedError
+
+    def match(self, pattern: Floats, weights: Floats) -> float:
+        raise NotImplementedError
+
+    def learned(self, pattern: Floats, weights: Floats) -> Floats:
+        raise NotImplementedError
+
+    def ranking(self, pattern: Floats) -> list[int]:
+        """The categories by falling choice value, the oldest first in a tie."""
+        if not pattern.any():
+            return [] if self.blank is None else [self.blank]
+        others = [j for j in range(len(self.weights)) if j != self.blank]
+        return sorted(others, key=lambda j: -self.choice_value(pattern, self.weights[j]))
+
+    def predict(self, row: ArrayLike) -> int:
+        """The best choice, without vigilance."""
+        return next(iter(self.ranking(self.encode(as_floats(row)))), 0)
+
+    def present(self, row: ArrayLike, row_class: object = None) -> int:
+        """Learn from one row, and return its category. With classes, this is ARTMAP."""
+        pattern, vigilance = self.encode(as_floats(row)), self.vigilance
+        for category in self.ranking(pattern):
+            if category == self.blank:
+                return category
+            match = self.match(pattern, self.weights[category])
+            if match < vigilance:
+                continue  # reset
+            if self.classes[category] == row_class:
+                self.weights[category] = self.learned(pattern, self.weights[category])
+                return category
+            vigilance = min(np.nextafter(match, 2), 1)  # match tracking
+
+        if len(self.weights) == self.max_categories:
+            return self.predict(row)
+        if not pattern.any():
+            self.blank = len(self.weights)
+        self.weights.append(pattern)
+        self.classes.append(row_class)
+        return len(self.weights) - 1
+
+
+@dataclass
+class ART1(ART):
+    choice: float = 1.0
+    binarize: float = 0.0
+
+    def encode(self, row: Floats) -> Floats:
+        return as_floats(row > self.binarize)
+
+    def choice_value(self, pattern: Floats, weights: Floats) -> float:
+        return float((pattern * weights).sum() / (self.choice + weights.sum()))
+
+    def match(self, pattern: Floats, weights: Floats) -> float:
+        return float((pattern * weights).sum() / pattern.sum())
+
+    def learned(self, pattern: Floats, weights: Floats) -> Floats:
+        return pattern * weights
+
+
+@dataclass
+class ART2A(ART):
+    learning_rate: float = 0.1
+    threshold: float = 0.0
+
+    def encode(self, row: Floats) -> Floats:
+        direction = unit_length(row)
+        return unit_length(np.where(np.abs(direction) > self.threshold, direction, 0))
+
+    def choice_value(self, pattern: Floats, weights: Floats) -> float:
+        """I.w, in a form that gives a row's own copy exactly 1."""
+        return float(1 - ((pattern - weights) ** 2).sum() / 2)
+
+    def match(self, pattern: Floats, weights: Floats) -> float:
+        return self.choice_value(pattern, weights)
+
+    def learned(self, pattern: Floats, weights: Floats) -> Floats:
+        kept = unit_length(np.where(np.abs(weights) < self.threshold, 0, pattern))
+        blend = self.learning_rate * kept + (1 - self.learning_rate) * weights
+        return unit_length(blend) if blend.any() else weights
+
+
+@dataclass
+class FuzzyART(ART):
+    choice: float = 1e-3
+    learning_rate: float = 1.0
+    bounds: tuple[ArrayLike, ArrayLike] = (0, 1)
+
+    def encode(self, row: Floats) -> Floats:
+        """Scale, and complement-code."""
+        low, high = map(as_floats, self.bounds)
+        scaled = (row - low) / (high - low)
+        return np.concatenate([scaled, 1 - scaled])
+
+    def choice_value(self, pattern: Floats, weights: Floats) -> float:
+        return float(np.minimum(pattern, weights).sum() / (self.choice + weights.sum()))
+
+    def match(self, pattern: Floats, weights: Floats) -> float:
+        """|I ^ w| / d, as d less the sides of the grown box: a row's own copy gets exactly 1."""
+        low, beyond_high = np.split(np.minimum(pattern, weights), 2)
+        return float((len(low) - ((1 - low) - beyond_high).sum()) / len(low))
+
+    def learned(self, pattern: Floats, weights: Floats) -> Floats:
+        return weights - self.learning_rate * (weights - np.minimum(pattern, weights))
