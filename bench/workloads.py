@@ -3,17 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from bench import datasets
-from bench.contenders import art, kmeans, som
+from bench.contenders import art, fuzzy, kmeans, som
 
 
 @dataclass(frozen=True)
 class Case:
     data: Callable[[], np.ndarray]
-    size: float  # clusters, the side of a square map, or the vigilance
+    size: Any  # clusters, (clusters, m), the side of a square map, or the vigilance
     rows: slice = field(default_factory=lambda: slice(None))
 
     @property
@@ -48,6 +49,13 @@ def inertia(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
 
 def quantization_error(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
     return float(np.sqrt(_least_squares(X, centers)).mean())
+
+
+def fuzzy_objective(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
+    m = case.size[1]
+    squares = np.maximum([_least_squares(X, center) for center in centers], 1e-30)
+    least = squares.min(axis=0)
+    return float(least @ ((least / squares) ** (1 / (m - 1))).sum(axis=0) ** (1 - m))
 
 
 def as_reported(X: np.ndarray, result: float, case: Case) -> float:
@@ -113,6 +121,28 @@ FAMILIES = {
         som.ONLINE,
         "quantization error",
         quantization_error,
+    ),
+    "online-step": Family(
+        "An online SOM and competitive layers of as many units: float32, one stream",
+        [
+            Case(datasets.pixels, 16),
+            Case(datasets.mixture, 10),
+            Case(datasets.fashion, 20, slice(5_000)),
+        ],
+        som.STEPS,
+        "quantization error",
+        quantization_error,
+    ),
+    "fuzzy": Family(
+        "Fuzzy c-means: float64, 10 iterations",
+        [
+            Case(datasets.pixels, (16, 2.0)),
+            Case(datasets.mixture, (20, 1.3)),
+            Case(datasets.fashion, (20, 1.2), slice(20_000)),
+        ],
+        fuzzy.CONTENDERS,
+        "objective",
+        fuzzy_objective,
     ),
     **resonance_families(
         "fuzzy-art",

@@ -13,7 +13,7 @@ from cpython.buffer cimport (
 )
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int16_t
-from libc.string cimport strchr
+from libc.string cimport memset, strchr
 
 from interface cimport *
 
@@ -39,6 +39,7 @@ cdef extern from "pool.h" nogil:
 
 METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "dot")
 NEIGHBORHOODS = ("gaussian", "bubble", "epanechnikov", "mexican_hat")
+BALANCES = ("conscience", "frequency", "rival")
 GEOMETRIES = ("templates", "sphere", "boxes")
 MAX_THREADS = POOL_MAX_THREADS
 SCATTER_DIRECTIONS = N_DIRECTIONS
@@ -147,6 +148,13 @@ cdef int read_grid(Grid* grid, source) except -1:
         grid.squared_spacings[axis] = source.squared_spacings[axis]
     grid.coordinates = indices(source.coordinates, len(source.coordinates) * grid.n_axes)
     return 0
+
+
+cdef Lesson lesson_of(Rule rule, rates, Py_ssize_t n_steps) except *:
+    cdef Lesson lesson
+    memset(&lesson, 0, sizeof(lesson))
+    lesson.rule, lesson.rates = rule, doubles(rates, n_steps)
+    return lesson
 
 
 cdef class Rows:
@@ -279,20 +287,49 @@ cdef class Rows:
             status = self.kernels.learn_online(&caller.team, &self.table, lesson)
         finish(status)
 
-    def learn_running_means(self, order, centers, wins):
-        cdef Lesson lesson
-        lesson.rule = RUNNING_MEAN
-        lesson.wins = doubles(wins, len(centers), PyBUF_WRITABLE)
-        self.learn(&lesson, order, centers)
-
-    def learn_map(self, order, centers, grid, neighborhood, sigmas, rates):
-        cdef Lesson lesson
-        lesson.rule = KOHONEN
+    def learn_map(self, order, centers, rates, grid, neighborhood, sigmas):
+        cdef Lesson lesson = lesson_of(KOHONEN, rates, len(order))
         lesson.neighborhood = NEIGHBORHOODS.index(neighborhood)
-        lesson.sigmas, lesson.rates = doubles(sigmas, len(order)), doubles(rates, len(order))
+        lesson.sigmas = doubles(sigmas, len(order))
         read_grid(&lesson.grid, grid)
         indices(grid.coordinates, len(centers) * lesson.grid.n_axes)
         self.learn(&lesson, order, centers)
+
+    def learn_winners(self, order, centers, rates, wins, balance=None, shares=None):
+        cdef Lesson lesson = lesson_of(WINNER, rates, len(order))
+        lesson.wins = doubles(wins, len(centers), PyBUF_WRITABLE)
+        lesson.balance = UNBALANCED if balance is None else 1 + BALANCES.index(balance)
+        lesson.shares = doubles(shares, len(centers), PyBUF_WRITABLE)
+        self.learn(&lesson, order, centers)
+
+    def learn_fuzzily(self, order, centers, wins, double m):
+        cdef Lesson lesson = lesson_of(FUZZY, None, 0)
+        lesson.wins, lesson.m = doubles(wins, len(centers), PyBUF_WRITABLE), m
+        self.learn(&lesson, order, centers)
+
+    def learn_instar(self, order, centers, rates, double threshold):
+        cdef Lesson lesson = lesson_of(INSTAR, rates, len(order))
+        lesson.threshold = threshold
+        self.learn(&lesson, order, centers)
+
+    def fuzzy_tally(self, centers, double m, sums):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(centers)
+        cdef Py_ssize_t count = (self.table.n_features + 2) * round_up(n_units, SUMS_ALIGN)
+        cdef const void* units = self.like_rows(centers)
+        cdef double* out = doubles(sums, count, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.fuzzy_tally(&caller.team, &self.table, units, n_units, m, out)
+        finish(status)
+
+    def memberships(self, centers, double m, shares):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(centers)
+        cdef const void* units = self.like_rows(centers)
+        cdef void* out = address(shares, self.kind, self.table.n_rows * n_units, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.memberships(&caller.team, &self.table, units, n_units, m, out)
+        finish(status)
 
     cdef int read_network(self, Network* network, source) except -1:
         cdef Py_ssize_t n_features = self.table.n_features, capacity = len(source.sizes)

@@ -16,8 +16,7 @@ cdef void pack_unit(Codebook* book, Py_ssize_t unit) noexcept nogil:
     for feature in range(n_features):
         column[feature * LANES] = <real>exact[feature]
     if book.metric == COSINE or book.metric == DOT:
-        for feature in range(n_features):
-            square += exact[feature] * exact[feature]
+        square = square_of(exact, n_features)
         book.longest = max(book.longest, sqrt(square + SQUARES_FADE))
     # A unit of zeros is at right angles to everything: a squared chord of 2, not 1.
     book.bias[unit] = book.metric == COSINE and square == 0
@@ -141,3 +140,16 @@ cdef void screen_direct(
         direct_strips(DOT, book, rows, block)
     else:
         direct_strips(EUCLIDEAN, book, rows, block)
+
+
+cdef Block** open_direct(
+    Codebook* book, Arena* arena, const Table* table, const void* centers, Py_ssize_t n_units,
+    const Team* team,
+) noexcept nogil:
+    """Prepare for this screen alone. Returns a block for each worker."""
+    open_codebook(book, table, n_units)
+    take_exact(book, arena, <const real*>centers)
+    take_panel(book, arena)
+    if not arena.failed:
+        pack_panel(book)
+    return take_blocks(arena, book, table.n_rows, threads_for(team, table.n_rows, row_cost(book)))

@@ -130,3 +130,16 @@ cdef double length_of(const real* row, Py_ssize_t n_features) noexcept nogil:
 cdef inline double unit_factor(const real* row, Py_ssize_t n_features) noexcept nogil:
     cdef double length = length_of(row, n_features)
     return 1 / length if length >= DBL_MIN else 0
+
+
+cdef double square_of(const double* vector, Py_ssize_t n_features) noexcept nogil:
+    cdef wide cells, total = w_set(0)
+    cdef Py_ssize_t at
+    for at from 0 <= at < n_features by WIDE_LANES:
+        cells = w_load_some(vector + at, n_features - at)
+        total = w_fma(cells, cells, total)
+    return w_total(total)
+
+
+cdef inline double inverse_root(double square) noexcept nogil:
+    return 1 / sqrt(square) if square > 0 else 0

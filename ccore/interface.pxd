@@ -73,19 +73,31 @@ cdef struct Stencil:
 
 
 cdef enum Rule:
-    RUNNING_MEAN
-    KOHONEN
+    KOHONEN  # the winner and its neighbours move
+    WINNER  # the winner alone moves
+    FUZZY  # every unit moves, by its membership
+    INSTAR  # one unit moves, if it fires
 
-# A run of online steps.
+cdef enum Balance:
+    UNBALANCED
+    CONSCIENCE
+    FREQUENCY
+    RIVAL
+
+# A run of online steps. `centers`, `wins` and `shares` are updated in place.
 cdef struct Lesson:
     Rule rule
     Py_ssize_t n_steps
     const Py_ssize_t* order  # the row of each step
+    const double* rates  # for each step; null under FUZZY, or for WINNER's running means
     Py_ssize_t n_units
-    double* centers  # updated in place
-    double* wins  # RUNNING_MEAN: the weight that each unit has won; updated in place
-    const double* rates  # KOHONEN, from here on: one for each step
-    const double* sigmas
+    double* centers
+    double* wins  # WINNER, FUZZY: the weight that each unit has won
+    Balance balance  # WINNER
+    double* shares  # CONSCIENCE: each unit's recent share of the wins
+    double m  # FUZZY
+    double threshold  # INSTAR
+    const double* sigmas  # KOHONEN, from here on; one for each step
     Neighborhood neighborhood
     Grid grid
 
@@ -142,6 +154,12 @@ cdef struct Kernels:
     ) noexcept nogil
     Status (*convolve)(
         Team*, const Grid*, const Stencil*, const double* source, Py_ssize_t width, double* result
+    ) noexcept nogil
+    Status (*fuzzy_tally)(
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, double* sums
+    ) noexcept nogil
+    Status (*memberships)(
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, void* shares
     ) noexcept nogil
     Status (*learn_online)(Team*, const Table*, const Lesson*) noexcept nogil
     Status (*resonate)(

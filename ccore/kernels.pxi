@@ -5,7 +5,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport INFINITY, fabs, floor, isnan, sqrt
+from libc.math cimport INFINITY, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
@@ -27,8 +27,11 @@ include "seeding.pxi"
 include "tally.pxi"
 include "scatter.pxi"
 include "convolve.pxi"
-include "neighborhood.pxi"
-include "online.pxi"
+include "fuzzy.pxi"
+include "online/sweep.pxi"
+include "online/neighborhood.pxi"
+include "online/competition.pxi"
+include "online/driver.pxi"
 include "art/geometry.pxi"
 include "art/templates.pxi"
 include "art/sphere.pxi"
@@ -47,6 +50,8 @@ kernels.kmeans_plus_plus = kmeans_plus_plus
 kernels.tally = tally
 kernels.scatter = scatter
 kernels.convolve = convolve
+kernels.fuzzy_tally = fuzzy_tally
+kernels.memberships = memberships
 kernels.learn_online = learn_online
 kernels.resonate = resonate
 kernels.choose_categories = choose_categories

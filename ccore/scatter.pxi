@@ -8,7 +8,7 @@ cdef struct Scatter:
 
 
 cdef void scatter_rows(
-    void* context, Py_ssize_t start, Py_ssize_t stop, double* products
+    void* context, Py_ssize_t start, Py_ssize_t stop, int worker, double* products
 ) noexcept nogil:
     cdef const Scatter* job = <Scatter*>context
     cdef Py_ssize_t row, at, n_features = job.table.n_features

@@ -28,7 +28,9 @@ cdef inline void count_row(
     sums[width - 1] += weight
 
 
-cdef void move_rows(void* context, Py_ssize_t start, Py_ssize_t stop, double* sums) noexcept nogil:
+cdef void move_rows(
+    void* context, Py_ssize_t start, Py_ssize_t stop, int worker, double* sums
+) noexcept nogil:
     cdef const Tally* job = <Tally*>context
     cdef Py_ssize_t at, row
     cdef double weight

@@ -1,17 +1,21 @@
 # Distances as results: from each row to every unit, or to one given unit.
 
+ctypedef void (*RowWriter)(const Transform* job, Py_ssize_t row, real* scores) noexcept nogil
+
 cdef struct Transform:
+    RowWriter write_row
+    double m  # for memberships
     const Table* table
     Codebook book
     Block** blocks
     const Py_ssize_t* units
-    void* distances
+    void* results
 
 
-cdef void write_distances(const Transform* job, Py_ssize_t row, const real* scores) noexcept nogil:
+cdef void write_distances(const Transform* job, Py_ssize_t row, real* scores) noexcept nogil:
     cdef const Codebook* book = &job.book
     cdef Py_ssize_t unit, n_units = book.n_units
-    cdef real* distances = <real*>job.distances + row * n_units
+    cdef real* distances = <real*>job.results + row * n_units
     # Outside this range a score has lost too many digits.
     cdef real least = <real>(book.n_features * REAL_MIN / REAL_EPSILON), most = <real>REAL_MAX
     cdef int n_doubtful = 0
@@ -41,33 +45,34 @@ cdef void transform_span(
         block.n_rows = min(block.capacity, stop - start)
         screen_direct(&job.book, job.table, start, block)
         for r in range(block.n_rows):
-            write_distances(job, start + r, block.scores + r * job.book.n_padded)
+            job.write_row(job, start + r, block.scores + r * job.book.n_padded)
         start += block.n_rows
+
+
+cdef Status transform(
+    Team* team, Transform* job, const void* centers, Py_ssize_t n_units
+) noexcept nogil:
+    cdef Arena arena = Arena(NULL, False)
+    job.blocks = open_direct(&job.book, &arena, job.table, centers, n_units, team)
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    return release(&arena, for_spans(
+        team, transform_span, job, job.table.n_rows, row_cost(&job.book), job.blocks[0].capacity
+    ))
 
 
 cdef Status all_distances(
     Team* team, const Table* table, const void* centers, Py_ssize_t n_units, void* distances
 ) noexcept nogil:
     """Fill `distances`, (n_rows, n_units), in the table's own precision."""
-    cdef Arena arena = Arena(NULL, False)
     cdef Transform job
-    job.table, job.distances = table, distances
-    open_codebook(&job.book, table, n_units)
-    take_exact(&job.book, &arena, <const real*>centers)
-    take_panel(&job.book, &arena)
-    cdef Py_ssize_t cost = row_cost(&job.book)
-    job.blocks = take_blocks(&arena, &job.book, table.n_rows, threads_for(team, table.n_rows, cost))
-    if arena.failed:
-        return release(&arena, NO_MEMORY)
-    pack_panel(&job.book)
-    return release(
-        &arena, for_spans(team, transform_span, &job, table.n_rows, cost, job.blocks[0].capacity)
-    )
+    job.table, job.write_row, job.results = table, write_distances, distances
+    return transform(team, &job, centers, n_units)
 
 
 cdef void paired_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Transform* job = <Transform*>context
-    measure_pairs(&job.book, job.table, start, stop, job.units, <double*>job.distances)
+    measure_pairs(&job.book, job.table, start, stop, job.units, <double*>job.results)
 
 
 cdef Status paired_distances(
@@ -77,7 +82,7 @@ cdef Status paired_distances(
     """Measure from each row to the unit that `units` names for it."""
     cdef Arena arena = Arena(NULL, False)
     cdef Transform job
-    job.table, job.units, job.distances = table, units, distances
+    job.table, job.units, job.results = table, units, distances
     open_codebook(&job.book, table, n_units)
     take_exact(&job.book, &arena, <const real*>centers)
     if arena.failed:

@@ -75,7 +75,9 @@ cdef Status for_spans(
     return for_spans_of(round_up(size, multiple), team, span, job, n_items, item_cost)
 
 
-ctypedef void (*Summand)(void* job, Py_ssize_t start, Py_ssize_t stop, double* sums) noexcept nogil
+ctypedef void (*Summand)(
+    void* job, Py_ssize_t start, Py_ssize_t stop, int worker, double* sums
+) noexcept nogil
 
 cdef struct Summation:
     Summand summand
@@ -92,7 +94,7 @@ cdef void sum_part(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
     cdef Summation* s = <Summation*>context
     cdef double* part = s.parts + start // s.part_size * s.n_sums
     memset(part, 0, s.n_sums * sizeof(double))
-    s.summand(s.job, s.first_item + start, s.first_item + stop, part)
+    s.summand(s.job, s.first_item + start, s.first_item + stop, worker, part)
 
 
 cdef void merge_parts(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:

@@ -4,11 +4,13 @@ from functools import partial
 
 import pytest
 
-from instar import ART1, ART2A, SOM, FuzzyART, FuzzyARTMAP, KMeans
+from instar import ART1, ART2A, SOM, CompetitiveLearning, FuzzyART, FuzzyARTMAP, FuzzyCMeans, KMeans
 
 # Each makes a model of six units.
 PROTOTYPE_MODELS = {
     "kmeans": partial(KMeans, n_clusters=6, random_state=0),
+    "fuzzy": partial(FuzzyCMeans, n_clusters=6, m=1.2, max_iter=30, random_state=0),
+    "layer": partial(CompetitiveLearning, n_clusters=6, n_epochs=3, random_state=0),
     "batch som": partial(SOM, shape=(2, 3), random_state=0),
     "online som": partial(SOM, shape=(2, 3), algorithm="online", n_epochs=3, random_state=0),
 }

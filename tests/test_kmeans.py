@@ -46,7 +46,9 @@ class TestAgainstReference:
         for X, start, weights in self.cases(rng, dtype, is_weighted):
             model = KMeans(len(start), init=start, metric=metric).partial_fit(X, None, weights)
             assert_close(
-                model.cluster_centers_, reference.running_means(X, start, weights, metric), dtype
+                model.cluster_centers_,
+                reference.competitive_learning(X, start, None, metric, None, weights),
+                dtype,
             )
 
 

@@ -9,7 +9,7 @@ from helpers import assert_close, blobs
 from models import PROTOTYPE_MODELS, for_each, learned
 from numpy.testing import assert_allclose, assert_array_equal
 
-from instar import SOM, KMeans, reference
+from instar import SOM, CompetitiveLearning, KMeans, reference
 
 every_model = for_each(PROTOTYPE_MODELS)
 
@@ -50,7 +50,7 @@ def test_from_centers(make, X):
     assert model.partial_fit(X).quantization_error(X) < reference.nearest(X, X[:6])[1].mean()
 
 
-@pytest.mark.parametrize("kind", [KMeans, SOM])
+@pytest.mark.parametrize("kind", [KMeans, SOM, CompetitiveLearning])
 def test_cosine_ignores_length_in_every_method(kind):
     model, row = kind.from_centers([[10, 0], [1, 1]], metric="cosine"), [[1, 0]]
     assert model.predict(row) == model.winners(row)[0] == model.transform(row).argmin() == 0
@@ -85,7 +85,7 @@ def test_rows_of_zero_weight_are_absent(make, X, rng):
     assert_array_equal(model.labels_, model.predict(X))
 
 
-@pytest.mark.parametrize("name", ["kmeans", "batch som"])
+@pytest.mark.parametrize("name", ["kmeans", "fuzzy", "batch som"])
 def test_whole_weights_are_repeated_rows(name, X, rng):
     make, weights = PROTOTYPE_MODELS[name], rng.integers(0, 4, len(X))
     start = np.vstack([X[:5], np.full(5, 99)])

@@ -5,7 +5,7 @@ import pytest
 import sklearn
 from helpers import blobs
 from models import PROTOTYPE_MODELS, for_each
-from sklearn.base import ClusterMixin, clone
+from sklearn.base import ClusterMixin, clone, is_clusterer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -14,53 +14,46 @@ from sklearn.utils import estimator_checks
 import instar
 
 
-# The clustering checks run only on subclasses of ClusterMixin.
-class KMeans(instar.KMeans, ClusterMixin):
-    pass
-
-
-class SOM(instar.SOM, ClusterMixin):
-    pass
-
-
-class ART1(instar.ART1, ClusterMixin):
-    pass
-
-
-class ART2A(instar.ART2A, ClusterMixin):
-    pass
-
-
-class FuzzyART(instar.FuzzyART, ClusterMixin):
-    pass
+def as_clusterer(model):
+    """The clustering checks run only on subclasses of ClusterMixin."""
+    name = type(model).__name__
+    if name not in globals():  # where pickle finds it
+        globals()[name] = type(name, (type(model), ClusterMixin), {})
+    return globals()[name](**model.get_params())
 
 
 RANDOM_START = "a random start draws differently from weighted rows than from repeated rows"
 WEIGHTS = "check_sample_weight_equivalence_on_dense_data"
 CHECKED = [
-    (ART1(), {}),
-    (ART2A(), {}),
-    (FuzzyART(), {}),
+    (instar.Instar(), {}),
+    (instar.FuzzyCMeans(), {WEIGHTS: RANDOM_START}),
+    (instar.CompetitiveLearning(), {WEIGHTS: RANDOM_START}),
+    (instar.ART1(), {}),
+    (instar.ART2A(), {}),
+    (instar.FuzzyART(), {}),
     (instar.FuzzyARTMAP(), {}),
-    (KMeans(), {WEIGHTS: RANDOM_START}),
-    (SOM((3, 1)), {}),
+    (instar.KMeans(), {WEIGHTS: RANDOM_START}),
+    (instar.SOM((3, 1)), {}),
     (
-        SOM(),
+        instar.SOM(),
         {
             WEIGHTS: "shape='auto' follows the number of rows, whatever their weights",
             "check_clustering": "a map has more units than clusters, and some win no row",
         },
     ),
     (
-        SOM((3, 1), algorithm="online"),
+        instar.SOM((3, 1), algorithm="online"),
         {WEIGHTS: "online steps depend on the order of rows, which repeating them changes"},
     ),
 ]
 
 
-@pytest.mark.filterwarnings("ignore:Estimator .* does not inherit", "ignore:X has only")
+@pytest.mark.filterwarnings(
+    "ignore:Estimator .* does not inherit", "ignore:X has only", "ignore:At m="
+)
 @pytest.mark.parametrize(("model", "expected_failures"), CHECKED, ids=lambda item: repr(item)[:40])
 def test_estimator_checks(model, expected_failures):
+    model = as_clusterer(model) if is_clusterer(model) else model
     results = estimator_checks.check_estimator(
         model, expected_failed_checks=expected_failures, on_skip=None
     )

@@ -7,6 +7,8 @@ INSTALL = {
     "artlib": "artlib",
     "faiss": "faiss-cpu",
     "fastersom": "--no-deps fastersom",
+    "fcmeans": "--no-deps fuzzy-c-means",
+    "skfuzzy": "scikit-fuzzy",
     "minisom": "minisom",
     "numbasom": "numbasom",
     "pyFlowSOM": "--no-deps pyflowsom",

@@ -85,6 +85,20 @@ def flow_som(X, side):
     return lambda: som(X, side, side, rlen=1, nodes=start.copy())
 
 
+def ours_stream(X, side, balance="map"):
+    from instar import SOM, CompetitiveLearning
+
+    settings = {"init": common_start(X, side**2), "horizon": len(X)}
+    if balance == "map":
+        return lambda: SOM((side, side), **settings).partial_fit(X).cluster_centers_
+    settings["balance"] = balance
+    return lambda: CompetitiveLearning(side**2, **settings).partial_fit(X).cluster_centers_
+
+
+STEPS = {"instar SOM": ours_stream} | {
+    f"instar layer, {balance or 'plain'}": partial(ours_stream, balance=balance)
+    for balance in (None, "conscience", "frequency", "rival")
+}
 BATCH = {"instar": ours_batch, "fastersom": faster_som, "MiniSom": partial(mini_som, is_batch=True)}
 ONLINE = {
     "instar float32": partial(ours_online, dtype=np.float32),

@@ -2,10 +2,6 @@
 #
 # That is computed as 1 - |I - w|^2 / 2, so that a row matches its own copy at exactly 1.
 
-cdef inline double inverse_root(double square) noexcept nogil:
-    return 1 / sqrt(square) if square > 0 else 0
-
-
 cdef void encode_direction(const Network* network, Inputs* inputs, Py_ssize_t r) noexcept nogil:
     """Take the row at unit length, zero its noise, and take it at unit length again."""
     cdef Py_ssize_t feature, n_features = inputs.table.n_features

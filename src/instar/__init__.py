@@ -3,9 +3,13 @@
 from importlib import import_module
 from types import ModuleType
 
-from instar import schedules
+from instar import metrics, neurons, schedules
 from instar._art import ART1, ART2A
+from instar._choose import ClusterChoice, choose_n_clusters
+from instar._competitive import CompetitiveLearning
 from instar._fuzzy_art import FuzzyART, FuzzyARTMAP
+from instar._fuzzy_cmeans import FuzzyCMeans
+from instar._instar import Instar
 from instar._kmeans import KMeans
 from instar._lattice import Lattice
 from instar._nearest import nearest
@@ -18,11 +22,18 @@ __all__ = [
     "ART1",
     "ART2A",
     "SOM",
+    "ClusterChoice",
+    "CompetitiveLearning",
     "FuzzyART",
     "FuzzyARTMAP",
+    "FuzzyCMeans",
+    "Instar",
     "KMeans",
     "Lattice",
+    "choose_n_clusters",
+    "metrics",
     "nearest",
+    "neurons",
     "runtime_info",
     "schedules",
 ]

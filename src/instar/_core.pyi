@@ -7,6 +7,7 @@ from instar._types import Floats, Indices
 
 METRICS: tuple[str, ...]
 NEIGHBORHOODS: tuple[str, ...]
+BALANCES: tuple[str, ...]
 GEOMETRIES: tuple[str, ...]
 MAX_THREADS: int
 SCATTER_DIRECTIONS: int
@@ -41,16 +42,30 @@ class Rows:
     def kmeans_plus_plus(self, draws: Floats, chosen: Indices) -> None: ...
     def tally(self, labels: Indices, previous: Indices, anchors: Floats, sums: Floats) -> None: ...
     def scatter(self, mean: Floats, directions: Floats, products: Floats) -> None: ...
-    def learn_running_means(self, order: Indices, centers: Floats, wins: Floats) -> None: ...
     def learn_map(
         self,
         order: Indices,
         centers: Floats,
+        rates: Floats,
         grid: Grid,
         neighborhood: str,
         sigmas: Floats,
-        rates: Floats,
     ) -> None: ...
+    def learn_winners(
+        self,
+        order: Indices,
+        centers: Floats,
+        rates: Floats | None,
+        wins: Floats,
+        balance: str | None = None,
+        shares: Floats | None = None,
+    ) -> None: ...
+    def learn_fuzzily(self, order: Indices, centers: Floats, wins: Floats, m: float) -> None: ...
+    def learn_instar(
+        self, order: Indices, centers: Floats, rates: Floats, threshold: float
+    ) -> None: ...
+    def fuzzy_tally(self, centers: Floats, m: float, sums: Floats) -> None: ...
+    def memberships(self, centers: Floats, m: float, shares: Floats) -> None: ...
     def resonate(
         self, source: Network, classes: Indices | None, labels: Indices, next_row: int
     ) -> int: ...

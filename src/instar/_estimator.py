@@ -31,7 +31,7 @@ class Estimator:
     changes nothing. A draft shares the model's arrays: replace them, never write to them.
     """
 
-    _kind: ClassVar[str] = "clusterer"
+    _kind: ClassVar[str | None] = "clusterer"
 
     n_features_in_: int
     n_iter_: int

@@ -14,7 +14,7 @@ from instar._types import Floats, TableLike
 # By item size. Differences of float32, and weighted sums of squares of float64, must not overflow.
 _GREATEST_CELL = {4: 1e37, 8: 1e100}
 _LEAST_SCALE = 1e-100
-_WEIGHT_RANGE = (1e-50, 1e50)
+_LEAST_WEIGHT = 1e-50
 
 
 def admit_rows(table: Table, name: str, metric: str, n_threads: int) -> Rows:
@@ -55,22 +55,23 @@ def admit_for_training(rows: Rows, sample_weight: ArrayLike | None) -> None:
         )
 
 
-def read_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
-    if sample_weight is None:
+def read_weights(
+    numbers: ArrayLike | None, n_rows: int, name: str = "sample_weight", most: float = 1e50
+) -> Floats | None:
+    if numbers is None:
         return None
-    given = np.asarray(sample_weight)
+    given = np.asarray(numbers)
     if given.dtype.kind not in "biuf":
-        raise TypeError(f"sample_weight must hold numbers, not {given.dtype}")
+        raise TypeError(f"{name} must hold numbers, not {given.dtype}")
     if given.shape not in ((), (n_rows,)):
-        raise ValueError(f"sample_weight must have shape ({n_rows},), one a row, got {given.shape}")
+        raise ValueError(f"{name} must have shape ({n_rows},), one a row, got {given.shape}")
     weights = np.full(n_rows, given, dtype=np.float64)
-    least, most = _WEIGHT_RANGE
     valid = (weights >= 0) & (weights <= most)
     if not valid.all():
         row = int(np.argmin(valid))
-        raise ValueError(f"sample_weight has {weights[row]} at row {row}; it must be 0 to {most:g}")
-    if 0 < weights.max() < least:
-        raise ValueError(f"All of sample_weight is under {least:g}. Scale it up")
+        raise ValueError(f"{name} has {weights[row]} at row {row}; it must be 0 to {most:g}")
+    if 0 < weights.max() < _LEAST_WEIGHT:
+        raise ValueError(f"All of {name} is under {_LEAST_WEIGHT:g}. Scale it up")
     return weights
 
 

@@ -7,19 +7,15 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._arguments import check_count, check_number, make_generator
-from instar._gate import read_weights
-from instar._lloyd import Lloyd, inertia
-from instar._prototypes import PrototypeModel
+from instar._arguments import check_number
+from instar._clusters import ClusterModel
+from instar._gate import read_weights, weighted_sum
+from instar._lloyd import Lloyd
 from instar._rows import Rows
-from instar._starts import find_start
-from instar._training import run_rounds
 from instar._types import Floats, Seed, TableLike
 
-_STARTS = ("k-means++", "random", "random-partition")
 
-
-class KMeans(PrototypeModel):
+class KMeans(ClusterModel):
     """k-means clustering: Lloyd's rule in `fit`, and running means in `partial_fit`.
 
     Parameters
@@ -66,8 +62,6 @@ class KMeans(PrototypeModel):
     _metrics = ("euclidean", "cosine")
 
     inertia_: float
-    _wins: Floats  # the weight behind each center
-    _remainders: Floats  # what rounding to float32 took from each running mean
 
     def __init__(
         self,
@@ -96,66 +90,37 @@ class KMeans(PrototypeModel):
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return minus the inertia of `X`, so that higher is better."""
-        distances = self.novelty_score(X)
-        return -inertia(distances, self._metric, read_weights(sample_weight, len(distances)))
+        rows = self._rows(X)
+        rows.set_weights(read_weights(sample_weight, len(rows)))
+        return -_inertia(rows, rows.nearest(self.cluster_centers_)[1])
 
     def _fit(self, rows: Rows) -> None:
-        n_clusters = self._check_n_clusters(rows, "")
-        n_init, max_iter = (
-            check_count("n_init", self.n_init),
-            check_count("max_iter", self.max_iter),
+        tol = check_number("tol", self.tol)
+        run = self._best_run(
+            rows, lambda start: Lloyd(rows, start, tol), self.n_init, self.max_iter
         )
-        tol, generator = check_number("tol", self.tol), make_generator(self.random_state)
-        rows.expect_many_searches(n_clusters)
-        self.inertia_ = np.inf
-        for _ in range(n_init if isinstance(self.init, str) else 1):
-            run = Lloyd(rows, find_start(self.init, _STARTS, rows, n_clusters, generator), tol)
-            history = run_rounds(run, max_iter, "KMeans", self.verbose)
-            if run.error < self.inertia_:
-                self._set_means(run.centers, run.summary.weights, rows.dtype)
-                self.labels_, self.history_ = run.labels, history
-                self.inertia_, is_short_of_rows = run.error, not run.can_repair
-        self.inertia_ = self.history_[-1] = self._inertia(
-            rows, rows.distances_to(self.cluster_centers_, self.labels_)
+        self._set_centers(run.centers, run.summary.weights, rows.dtype)
+        self.labels_ = run.labels
+        self.inertia_ = self.history_[-1] = _inertia(
+            rows, rows.distances_to(run.centers, run.labels)
         )
-        if is_short_of_rows:
+        if not run.can_repair:
             warnings.warn(
                 f"X has only {np.count_nonzero(self._wins)} distinct rows, so some of the "
-                f"{n_clusters} clusters are empty",
+                f"{self.n_clusters} clusters are empty",
                 stacklevel=3,
             )
 
-    def _begin_stream(self, rows: Rows) -> None:
-        if isinstance(self.init, str):
-            self._check_n_clusters(rows, ". Pass a larger first chunk, or an array as init")
-        n_clusters = check_count("n_clusters", self.n_clusters)
-        start = find_start(self.init, _STARTS, rows, n_clusters, make_generator(self.random_state))
-        self._set_means(start, np.zeros(n_clusters), rows.dtype)
-
     def _learn_chunk(self, rows: Rows) -> None:
-        means, wins = self.cluster_centers_ + self._remainders, self._wins.copy()
-        rows.learn_running_means(rows.present, means, wins)
-        self._set_means(means, wins, rows.dtype)
+        centers, wins = self._exact_centers(), self._wins.copy()
+        rows.learn_winners(rows.present, centers, None, wins)
+        self._set_centers(centers, wins, rows.dtype)
         self.labels_, distances = rows.nearest(self.cluster_centers_)
-        self.inertia_ = self._inertia(rows, distances)
+        self.inertia_ = _inertia(rows, distances)
         self.history_ = np.array([self.inertia_])
 
-    def _take_centers(self, centers: Floats) -> None:
-        self.n_clusters = len(centers)
-        self._set_means(centers, np.ones(len(centers)), centers.dtype)
 
-    def _set_means(self, means: Floats, wins: Floats, dtype: np.dtype[np.floating]) -> None:
-        self.cluster_centers_, self._wins = means.astype(dtype), wins
-        self._remainders = np.subtract(means, self.cluster_centers_, dtype=np.float64)
-
-    def _inertia(self, rows: Rows, distances: Floats) -> float:
-        return inertia(distances, rows.metric, rows.weights) + 2 * rows.idle_weight
-
-    def _check_n_clusters(self, rows: Rows, advice: str) -> int:
-        n_clusters = check_count("n_clusters", self.n_clusters)
-        if n_clusters > rows.n_present:
-            raise ValueError(
-                f"n_clusters must be from 1 to the number of rows that have weight "
-                f"(n_samples={rows.n_present}), got {n_clusters}{advice}"
-            )
-        return n_clusters
+def _inertia(rows: Rows, distances: Floats) -> float:
+    """The weighted sum of squared distances; under cosine, between unit vectors."""
+    squares = 2 * distances if rows.metric == "cosine" else distances**2
+    return weighted_sum(squares, rows.weights) + 2 * rows.idle_weight

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from instar._gate import weighted_sum
 from instar._rows import Rows
 from instar._tally import Summary, Tally
-from instar._types import Floats, Indices
+from instar._types import Floats, Indices, Mask
 
 
 class Lloyd:
@@ -54,14 +53,9 @@ class Lloyd:
         return True
 
 
-def move_to_means(rows: Rows, centers: Floats, means: Floats, moves: np.ndarray) -> Floats:
+def move_to_means(rows: Rows, centers: Floats, means: Floats, moves: Mask) -> Floats:
     """New prototypes: the `means` where `moves` is true, and the old `centers` elsewhere."""
     if rows.metric == "cosine":  # opposite rows cancel, and point nowhere
         moves = moves & means.any(axis=1)
     moved = rows.fit_prototypes(means)
     return moved if moves.all() else np.where(moves[:, None], moved, centers)
-
-
-def inertia(distances: Floats, metric: str, weights: Floats | None) -> float:
-    """The weighted sum of squared distances; under cosine, between unit vectors."""
-    return weighted_sum(2 * distances if metric == "cosine" else distances**2, weights)

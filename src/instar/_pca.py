@@ -21,8 +21,16 @@ class PrincipalAxes(NamedTuple):
 
 
 def principal_axes(rows: Rows, n_axes: int) -> PrincipalAxes:
-    """Block Lanczos: grow a Krylov space by a pass over the rows, until it holds the axes."""
-    weights, (mean,), (scatter,) = summarize(rows)
+    (weight,), (mean,), (scatter,) = summarize(rows)
+    directions, shares = leading_axes(rows, mean, scatter, n_axes)
+    return PrincipalAxes(mean, directions, np.sqrt(shares * scatter / weight))
+
+
+def leading_axes(rows: Rows, mean: Floats, scatter: float, n_axes: int) -> tuple[Floats, Floats]:
+    """The leading axes of the scatter about `mean`, and their shares of its total.
+
+    Block Lanczos: each pass over the rows grows a Krylov space, until that holds the axes.
+    """
     directions, shares = np.zeros((n_axes, rows.n_features)), np.zeros(n_axes)
     basis: Floats = np.empty((0, rows.n_features))
     images = basis
@@ -45,7 +53,7 @@ def principal_axes(rows: Rows, n_axes: int) -> PrincipalAxes:
             break
     shares[shares < 1e-14] = 0  # rounding
     signs = np.sign(directions[np.arange(n_axes), np.abs(directions).argmax(axis=1)])
-    return PrincipalAxes(mean, directions * signs[:, None], np.sqrt(shares * scatter / weights[0]))
+    return directions * signs[:, None], shares
 
 
 def _scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -50,6 +51,26 @@ class Rows(core.Rows):
             return self.values[which].copy()
         return (self.values[which] * self.factors[which, None]).astype(self.dtype)
 
+    def as_seen(self) -> Floats:
+        """The values, at unit length under cosine."""
+        return self.values if self.factors is None else self.as_prototypes(slice(None))
+
+    def reweighted(self, weights: Floats) -> Rows:
+        rows = Rows(self.values, self.metric, self.n_threads)
+        rows.set_weights(weights)
+        return rows
+
+    def in_float64(self) -> Iterator[Rows]:
+        """The rows as float64, a block at a time."""
+        n_block_rows = max(1, 2**20 // self.n_features)
+        for start in range(0, len(self), n_block_rows):
+            block = slice(start, start + n_block_rows)
+            rows = Rows(
+                self.values[block].astype(np.float64, copy=False), self.metric, self.n_threads
+            )
+            rows.set_weights(None if self.weights is None else self.weights[block])
+            yield rows
+
     def fit_prototypes(self, points: Floats) -> Floats:
         """Points in the rows' precision, and at unit length under cosine."""
         if self.metric == "cosine":
@@ -93,9 +114,7 @@ class Rows(core.Rows):
         return winners, distances
 
     def distances(self, centers: Floats) -> Floats:
-        shape = len(self), len(centers)
-        check_memory(f"A table of {shape} distances", self.dtype.itemsize * shape[0] * shape[1])
-        distances = np.empty(shape, self.dtype)
+        distances = self._table_for(centers)
         self.all_distances(self._own(centers), distances)
         return distances
 
@@ -103,6 +122,22 @@ class Rows(core.Rows):
         distances = np.empty(len(self))
         self.paired_distances(self._own(centers), labels, distances)
         return distances
+
+    def fuzzy_shares(self, centers: Floats, m: float) -> Floats:
+        shares = self._table_for(centers)
+        self.memberships(self._own(centers), m, shares)
+        return shares
+
+    def fuzzy_sums(self, centers: Floats, m: float) -> tuple[Floats, Floats, float]:
+        """For each unit, the sums of u^m x and of u^m; and the objective."""
+        sums = np.zeros((self.n_features + 2, core.padded_width(len(centers))))
+        self.fuzzy_tally(self._own(centers), m, sums)
+        return sums[:-2, : len(centers)].T, sums[-2, : len(centers)].copy(), float(sums[-1, 0])
+
+    def _table_for(self, centers: Floats) -> Floats:
+        shape = len(self), len(centers)
+        check_memory(f"A result of shape {shape}", self.dtype.itemsize * shape[0] * shape[1])
+        return np.empty(shape, self.dtype)
 
     def _own(self, centers: Floats) -> Floats:
         return np.ascontiguousarray(centers, self.dtype)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_choice, check_count, check_flag, check_number, make_generator
+from instar._epochs import measure, stream_horizon
 from instar._gate import read_weights, weighted_mean
-from instar._kohonen import BatchMap, MapTraining, OnlineMap, Plan, learn_online, measure
+from instar._kohonen import Plan, batch_epochs, learn_online, online_epochs
 from instar._lattice import Lattice
 from instar._pca import PrincipalAxes, principal_axes
 from instar._prototypes import PrototypeModel
@@ -20,13 +21,10 @@ from instar._runtime import check_memory, core, thread_count
 from instar._starts import along_axes, find_start
 from instar._training import run_rounds
 from instar._types import Floats, Indices, Seed, TableLike
-from instar.schedules import Linear, Schedule, as_schedule
-
-ScheduleLike: TypeAlias = float | tuple[float, float] | Schedule
+from instar.schedules import Linear, ScheduleLike, as_schedule
 
 _STARTS = ("pca", "random", "noise")
 _DEFAULT_RATE = Linear(0.5, 0.05)
-_HORIZON_PER_UNIT = 500
 # At 0.5, the others would draw no neighbour along, and the map would lose its order at the end.
 _LAST_SIGMA = {"gaussian": 0.5, "bubble": 1.0, "epanechnikov": 1.25, "mexican_hat": 1.25}
 
@@ -195,16 +193,16 @@ class SOM(PrototypeModel):
         shuffle, generator = check_flag("shuffle", self.shuffle), make_generator(self.random_state)
         if is_batch and self.neighborhood == "mexican_hat":
             raise ValueError("neighborhood='mexican_hat' needs algorithm='online'")
-        self._horizon()
+        stream_horizon(self.horizon, 1)
         start = self._lay_out(rows, generator)
         self._step = self._n_steps = n_epochs * (1 if is_batch else rows.n_present)
         plan = self._plan()
         if n_epochs > 2:
             rows.expect_many_searches(len(start))
-        run: MapTraining = (
-            BatchMap(rows, start, plan, tol)
+        run = (
+            batch_epochs(rows, start, plan, tol)
             if is_batch
-            else OnlineMap(rows, start, plan, tol, generator if shuffle else None)
+            else online_epochs(rows, start, plan, tol, generator if shuffle else None)
         )
         self.history_ = run_rounds(run, n_epochs, type(self).__name__, self.verbose)
         self.cluster_centers_, self.labels_ = run.centers, run.labels
@@ -221,7 +219,7 @@ class SOM(PrototypeModel):
                 "Pass a larger one, or a shape"
             )
         self.cluster_centers_ = self._lay_out(rows, make_generator(self.random_state))
-        self._step, self._n_steps = 0, self._horizon() or _HORIZON_PER_UNIT * self.lattice_.n_units
+        self._step, self._n_steps = 0, stream_horizon(self.horizon, self.lattice_.n_units)
 
     def _learn_chunk(self, rows: Rows) -> None:
         self.cluster_centers_ = learn_online(
@@ -240,7 +238,7 @@ class SOM(PrototypeModel):
                 f"centers has {len(centers)} rows, but shape {self.lattice_.shape} has "
                 f"{self.lattice_.n_units} units"
             )
-        self._step = self._n_steps = self._horizon() or _HORIZON_PER_UNIT * len(centers)
+        self._step = self._n_steps = stream_horizon(self.horizon, len(centers))
 
     def _lay_out(self, rows: Rows, generator: np.random.Generator) -> Floats:
         """Set `lattice_`, and return the start."""
@@ -270,9 +268,6 @@ class SOM(PrototypeModel):
         long = max(short, round(n_units / short))
         needs_even_rows = self.lattice == "hex" and self._given_lattice((2, 2)).wrap[0]
         return long + (needs_even_rows and long % 2), short
-
-    def _horizon(self) -> int | None:
-        return None if self.horizon is None else check_count("horizon", self.horizon)
 
     def _plan(self) -> Plan:
         neighborhood = check_choice("neighborhood", self.neighborhood, core.NEIGHBORHOODS)

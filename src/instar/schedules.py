@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,6 +110,9 @@ class Geometric(Schedule):
     @property
     def is_constant(self) -> bool:
         return self.factor == 1
+
+
+ScheduleLike: TypeAlias = float | tuple[float, float] | Schedule
 
 
 def as_schedule(name: str, given: object, most: float = math.inf) -> Schedule:

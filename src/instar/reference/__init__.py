@@ -6,14 +6,15 @@ classes keep what they learn.
 
 from instar.reference.art import ART1, ART2A, FuzzyART
 from instar.reference.competition import distances, nearest, unit_length, winner
+from instar.reference.fuzzy import fuzzy_objective, fuzzy_step, memberships, soft_competition
 from instar.reference.kmeans import (
     inertia,
     kmeans,
     kmeans_plus_plus,
     lloyd_step,
-    running_means,
 )
 from instar.reference.lattice import lattice_distances, lattice_positions
+from instar.reference.layers import competitive_learning, instar_rule
 from instar.reference.som import (
     batch_som_epoch,
     neighborhood,
@@ -28,18 +29,23 @@ __all__ = [
     "ART2A",
     "FuzzyART",
     "batch_som_epoch",
+    "competitive_learning",
     "distances",
+    "fuzzy_objective",
+    "fuzzy_step",
     "inertia",
+    "instar_rule",
     "kmeans",
     "kmeans_plus_plus",
     "lattice_distances",
     "lattice_positions",
     "lloyd_step",
+    "memberships",
     "nearest",
     "neighborhood",
     "online_som_step",
     "principal_axes",
-    "running_means",
+    "soft_competition",
     "topographic_error",
     "u_matrix",
     "unit_length",

@@ -10,7 +10,6 @@ from instar.reference.competition import (
     distances,
     nearest,
     row_weights,
-    winner,
 )
 
 
@@ -77,18 +76,3 @@ def kmeans_plus_plus(X: ArrayLike, draws: Floats, weights: ArrayLike | None = No
         centers.append(trials[best])
         squares = outcomes[best]
     return np.array(centers)
-
-
-def running_means(
-    X: ArrayLike, centers: ArrayLike, weights: ArrayLike | None = None, metric: str = "euclidean"
-) -> Floats:
-    """Online k-means (MacQueen 1967): each winner stays the mean of all that it has won."""
-    X, centers = as_seen_by(metric, X), as_seen_by(metric, centers)
-    wins = np.zeros(len(centers))
-    for row, weight in zip(X, row_weights(X, weights, metric), strict=True):
-        if weight > 0:
-            unit = winner(row, centers, metric)
-            wins[unit] += weight
-            moved = centers[unit] + weight / wins[unit] * (row - centers[unit])
-            centers[unit] = as_seen_by(metric, moved)
-    return centers

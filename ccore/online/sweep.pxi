@@ -1,12 +1,13 @@
-# The online driver: a row picks a winner, and a rule gives each unit its step.
-#
-# One sweep over the panel both moves the units for this row and scores them for the next.
+# The heart of an online step: one sweep over the panel both moves the units for this row and
+# scores them for the next.
 
 cdef struct Online:
     const Table* table
     const Lesson* lesson
-    Codebook book  # its `exact` is the lesson's `centers`; under KOHONEN the panel is ahead of it
-    Map map
+    Codebook book  # its `exact` is the lesson's `centers`; sweeps put the panel ahead of it
+    real* coordinates  # of a map: (n_axes, n_padded)
+    real* steps  # for each unit, the share of its way to the row
+    real* handicaps  # see competition.pxi
     real* scores
     real* lows  # as in a Block
     Py_ssize_t* shortlist
@@ -26,7 +27,7 @@ cdef inline vec sweep_tile(
     cdef int v
     for v in range(n_vecs):
         scores[v] = v_load(job.book.bias + first_unit + v * LANES)
-        steps[v] = v_load(job.map.steps + first_unit + v * LANES) if moves else v_set(0)
+        steps[v] = v_load(job.steps + first_unit + v * LANES) if moves else v_set(0)
     for feature in range(n_features):
         cell, next_cell = v_set(row[feature] if moves else 0), v_set(next_row[feature])
         for v in range(n_vecs):
@@ -56,7 +57,7 @@ cdef inline vec sweep_strips(
     const real* next_row, vec low,
 ) noexcept nogil:
     # With few features, moving by zero is cheaper than a branch that cannot be predicted.
-    if row != NULL and (job.book.n_features < 8 or any_step(job.map.steps + unit, n_vecs)):
+    if row != NULL and (job.book.n_features < 8 or any_step(job.steps + unit, n_vecs)):
         return sweep_tile(metric, n_vecs, True, job, unit, row, next_row, low)
     return sweep_tile(metric, n_vecs, False, job, unit, row, next_row, low)
 
@@ -98,9 +99,9 @@ cdef void step_on_sphere(const Online* job, const real* row) noexcept nogil:
     cdef vec zero = v_set(0), one = v_set(1), step, cells, square, factor, bias
     cdef real* strip
     for unit from 0 <= unit < job.book.n_units by LANES:
-        if not any_step(job.map.steps + unit, 1):
+        if not any_step(job.steps + unit, 1):
             continue
-        strip, step, square = job.book.panel + unit * n_features, v_load(job.map.steps + unit), zero
+        strip, step, square = job.book.panel + unit * n_features, v_load(job.steps + unit), zero
         for feature in range(n_features):
             cells = v_load(strip + feature * LANES)
             cells = v_fma(v_sub(v_set(row[feature]), cells), step, cells)
@@ -127,11 +128,19 @@ cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit)
     cdef double value, least = INFINITY
     for at in range(make_shortlist(job.scores, job.lows, job.book.n_units, limit, job.shortlist)):
         unit = job.shortlist[at]
-        if job.lesson.rule == KOHONEN:
+        if job.lesson.rule != WINNER:
             unpack_unit(&job.book, unit)
         value = distance_to(&job.book, unit, job.table, row)
         if value < least:
             winner, least = unit, value
+    return winner
+
+
+cdef inline Py_ssize_t first_unit_at(const Online* job, real least) noexcept nogil:
+    cdef Py_ssize_t winner = lone_unit(job.scores, job.lows, job.book.n_groups, least)
+    if winner < 0:
+        make_shortlist(job.scores, job.lows, job.book.n_units, least, job.shortlist)
+        winner = job.shortlist[0]
     return winner
 
 
@@ -140,103 +149,4 @@ cdef inline Py_ssize_t pick_winner(const Online* job, Py_ssize_t row, real least
     cdef real faint = <real>(REAL_MIN / REAL_EPSILON)
     if not faint <= fabs(least) <= REAL_MAX:
         return remeasured_winner(job, row, 2 * faint if fabs(least) < faint else INFINITY)
-    cdef Py_ssize_t winner = lone_unit(job.scores, job.lows, job.book.n_groups, least)
-    if winner < 0:
-        make_shortlist(job.scores, job.lows, job.book.n_units, least, job.shortlist)
-        winner = job.shortlist[0]
-    return winner
-
-
-cdef void move_winner(Online* job, Py_ssize_t winner, Py_ssize_t row, double step) noexcept nogil:
-    """Step one unit in float64, where even the steps of a long running mean count."""
-    cdef Py_ssize_t feature, n_features = job.book.n_features
-    cdef const real* cells = row_of(job.table, row)
-    cdef double* center = job.book.exact + winner * n_features
-    cdef double factor = factor_of(job.table, row), square = 0
-    for feature in range(n_features):
-        center[feature] += step * (factor * cells[feature] - center[feature])
-    if job.book.metric == COSINE:
-        for feature in range(n_features):
-            square += center[feature] * center[feature]
-        factor = 1 / sqrt(square) if square > 0 else 0
-        for feature in range(n_features):
-            center[feature] *= factor
-    pack_unit(&job.book, winner)
-
-
-cdef void spare_far_units(const Online* job, const real* row, real least) noexcept nogil:
-    cdef Metric metric = job.book.metric
-    cdef real reach = REPULSION_REACH
-    if metric == DOT:  # which says nothing of how far a unit is
-        least = sweep(EUCLIDEAN, job, NULL, row)
-    if metric != MANHATTAN and metric != CHEBYSHEV:
-        reach *= reach
-    limit_repulsion(&job.map, job.scores, reach * least)
-
-
-cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept nogil:
-    cdef Py_ssize_t row = job.lesson.order[min(step, job.lesson.n_steps - 1)]
-    if job.book.metric == COSINE:
-        return scaled_row(job.table, row, job.unit_rows + step % 2 * job.book.n_features)
-    return row_of(job.table, row)
-
-
-cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
-    cdef const Lesson* lesson = job.lesson
-    cdef Metric metric = job.book.metric
-    cdef Py_ssize_t step, index, winner, cost = row_cost(&job.book), unchecked_cost = 0
-    cdef const real* row
-    cdef const real* next_row = row_at_step(job, 0)
-    cdef real least = sweep(metric, job, NULL, next_row)
-    cdef double weight
-    for step in range(lesson.n_steps):
-        prefetch_row(job.table, lesson.order[min(step + 4, lesson.n_steps - 1)])
-        index, row, next_row = lesson.order[step], next_row, row_at_step(job, step + 1)
-        winner, weight = pick_winner(job, index, least), weight_of(job.table, index)
-        if lesson.rule == RUNNING_MEAN:
-            lesson.wins[winner] += weight
-            move_winner(job, winner, index, weight / lesson.wins[winner])
-            row = NULL
-        else:
-            find_steps(
-                &job.map, lesson.neighborhood, winner, lesson.sigmas[step], lesson.rates[step]
-            )
-            if lesson.neighborhood == MEXICAN_HAT:
-                spare_far_units(job, row, least)
-            if weight != 1:
-                repeat_steps(&job.map, weight)
-            if metric == COSINE:
-                step_on_sphere(job, row)
-                row = NULL
-        least = sweep(metric, job, row, next_row)
-
-        unchecked_cost += cost
-        if unchecked_cost > MOST_TASK_COST // 8:
-            unchecked_cost = 0
-            if team.should_stop(team):
-                return INTERRUPTED
-    return DONE
-
-
-cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) noexcept nogil:
-    """Take the lesson's steps in order: at least one, and only on rows of positive weight."""
-    cdef Arena arena = Arena(NULL, False)
-    cdef Online job
-    cdef Py_ssize_t unit
-    job.table, job.lesson = table, lesson
-    open_codebook(&job.book, table, lesson.n_units)
-    job.book.exact = lesson.centers
-    take_panel(&job.book, &arena)
-    job.scores = take_scores(&arena, &job.book, 1)
-    job.lows = <real*>take(&arena, job.book.n_padded // TILE_VECS, sizeof(real))
-    job.shortlist = <Py_ssize_t*>take(&arena, job.book.n_padded, sizeof(Py_ssize_t))
-    job.unit_rows = <real*>take(&arena, 2 * table.n_features, sizeof(real))
-    if lesson.rule == KOHONEN:
-        open_map(&job.map, &arena, &lesson.grid, &job.book)
-    if arena.failed:
-        return release(&arena, NO_MEMORY)
-    pack_panel(&job.book)
-    cdef Status status = run_lesson(team, &job)
-    for unit in range(lesson.n_units if lesson.rule == KOHONEN else 0):
-        unpack_unit(&job.book, unit)
-    return release(&arena, status)
+    return first_unit_at(job, least)

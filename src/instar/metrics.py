@@ -1,0 +1,145 @@
+"""Measures of a clustering, hard and fuzzy. Each takes time in proportion to the rows."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from instar._arguments import check_number
+from instar._convert import to_table
+from instar._gate import admit_rows, check_width, read_centers
+from instar._rows import Rows
+from instar._runtime import thread_count
+from instar._tally import Summary, Tally
+from instar._types import Floats, Indices, TableLike
+
+__all__ = [
+    "bic",
+    "calinski_harabasz",
+    "centroid_silhouette",
+    "davies_bouldin",
+    "partition_coefficient",
+    "partition_entropy",
+    "xie_beni",
+]
+
+
+def bic(X: TableLike, labels: ArrayLike) -> float:
+    """Return the Bayesian information criterion of the clusters as round Gaussians.
+
+    Lower is better. Each cluster has its own weight, mean and width. Unlike the other measures,
+    this one takes a single cluster too.
+    """
+    rows, _, (counts, _, scatters) = _clusters(X, labels, least=1)
+    n_rows, n_features = rows.values.shape
+    if not scatters.any():
+        return -math.inf
+    # Each variance leans on the pooled one by a row's worth, so that no lone row has width 0.
+    variances = (scatters + scatters.sum() / n_rows) / (counts + 1) / n_features
+    deviance = counts * (n_features * np.log(2 * np.pi * variances) - 2 * np.log(counts / n_rows))
+    n_parameters = len(counts) * (n_features + 2) - 1
+    return float(np.sum(deviance + scatters / variances) + n_parameters * math.log(n_rows))
+
+
+def calinski_harabasz(X: TableLike, labels: ArrayLike) -> float:
+    """Return the variance between the clusters over that within them. Higher is better.
+
+    It is infinite if every row lies on its cluster's mean.
+
+    Examples
+    --------
+    >>> calinski_harabasz([[0], [2], [10], [12]], [0, 0, 1, 1])
+    50.0
+    """
+    rows, _, summary = _clusters(X, labels)
+    n_clusters, within = len(summary.means), float(summary.scatters.sum())
+    between = summary._replace(scatters=0 * summary.scatters).variance() * rows.values.size
+    if within == 0:
+        return math.inf if between > 0 else 0.0
+    return between / (n_clusters - 1) / (within / (len(rows) - n_clusters))
+
+
+def davies_bouldin(X: TableLike, labels: ArrayLike) -> float:
+    """Return the mean, over clusters, of the worst ratio of two radii to a gap. Lower is better."""
+    rows, numbers, (counts, means, _) = _clusters(X, labels)
+    radii = np.bincount(numbers, rows.distances_to(means, numbers)) / counts
+    centers, worst = Rows(means, "euclidean", 1), []
+    for mean, radius in zip(means, radii, strict=True):
+        gaps = centers.nearest(mean[None])[1]
+        worst.append(((radius + radii) / np.where(gaps > 0, gaps, np.inf)).max())
+    return float(np.mean(worst))
+
+
+def centroid_silhouette(X: TableLike, labels: ArrayLike) -> float:
+    """Return the mean of ``(b - a) / max(a, b)``, from -1 to 1. Higher is better.
+
+    ``a`` is a row's distance to its cluster's mean, and ``b`` that to the nearest other mean.
+    A row that is alone in its cluster scores 0.
+    """
+    rows, numbers, (counts, means, _) = _clusters(X, labels)
+    units, distances = rows.n_nearest(means, 2)
+    own = rows.distances_to(means, numbers)
+    other = np.where(units[:, 0] == numbers, distances[:, 1], distances[:, 0])
+    greater = np.maximum(own, other)
+    return float(np.mean((other - own) / np.where(greater > 0, greater, 1) * (counts[numbers] > 1)))
+
+
+def xie_beni(X: TableLike, centers: TableLike, memberships: TableLike, m: float = 2) -> float:
+    """Return the mean of ``sum u^m distance^2``, over the least squared gap between centers.
+
+    Lower is better. It is infinite if two centers are the same.
+    """
+    units, shares = read_centers(centers, "centers", "euclidean"), _memberships(memberships)
+    rows = _read_rows(X)
+    check_width("X", rows.n_features, units.shape[1], "centers")
+    if shares.shape != (len(rows), len(units)) or len(units) < 2:
+        raise ValueError(
+            f"memberships must have shape {(len(rows), len(units))}, for two or more centers, "
+            f"got {shares.shape}"
+        )
+    exponent = check_number("m", m, least=1)
+    spread = sum(
+        float(np.mean(column**exponent * rows.nearest(center[None])[1] ** 2))
+        for column, center in zip(shares.T, units, strict=True)
+    )
+    gap = float(Rows(units, "euclidean", 1).n_nearest(units, 2)[1][:, 1].min())
+    return spread / gap**2 if gap > 0 else math.inf
+
+
+def partition_coefficient(memberships: TableLike) -> float:
+    """Return the mean of ``sum u^2``: 1 for hard clusters, and 1/k for equal shares."""
+    shares = _memberships(memberships)
+    return float(np.sum(shares**2, dtype=np.float64) / len(shares))
+
+
+def partition_entropy(memberships: TableLike) -> float:
+    """Return the mean of ``-sum u ln u``: 0 for hard clusters, and ln k for equal shares."""
+    shares = _memberships(memberships)
+    logarithms = np.log(np.where(shares > 0, shares, 1))
+    return float(0 - np.sum(shares * logarithms, dtype=np.float64) / len(shares))
+
+
+def _read_rows(X: TableLike) -> Rows:
+    return admit_rows(to_table(X, "X"), "X", "euclidean", thread_count(None))
+
+
+def _clusters(X: TableLike, labels: ArrayLike, least: int = 2) -> tuple[Rows, Indices, Summary]:
+    rows, given = _read_rows(X), np.asarray(labels)
+    if given.shape != (len(rows),):
+        raise ValueError(f"labels must have shape ({len(rows)},), one a row, got {given.shape}")
+    _, firsts, numbers = np.unique(given, return_index=True, return_inverse=True)
+    if not least <= len(firsts) < len(rows):
+        raise ValueError(
+            f"labels must name from {least} to {len(rows) - 1} clusters, got {len(firsts)}"
+        )
+    return rows, numbers, Tally(rows, rows.as_prototypes(firsts)).update(numbers)
+
+
+def _memberships(memberships: TableLike) -> Floats:
+    shares = admit_rows(to_table(memberships, "memberships"), "memberships", "dot", 1).values
+    is_sound = (shares.min(axis=1) >= 0) & (np.abs(shares.sum(axis=1) - 1) < 1e-3)
+    if not is_sound.all():
+        raise ValueError(f"Row {is_sound.argmin()} of memberships is not shares that sum to 1")
+    return shares

@@ -1,0 +1,47 @@
+"""Fuzzy c-means."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from instar._types import Floats
+from instar.reference.competition import as_floats, distances, row_weights
+
+
+def memberships(row: ArrayLike, centers: ArrayLike, m: float) -> Floats:
+    """u_j in proportion to distance_j^(-2 / (m - 1)). A row on centers shares itself among them."""
+    d = distances(row, centers)
+    terms = as_floats(d == 0 if d.min() == 0 else (d.min() / d) ** (2 / (m - 1)))
+    return as_floats(terms / terms.sum())
+
+
+def fuzzy_objective(
+    X: ArrayLike, centers: ArrayLike, m: float, weights: ArrayLike | None = None
+) -> float:
+    """sum_i weight_i sum_j u_ij^m distance_ij^2"""
+    X = as_floats(X)
+    losses = [memberships(x, centers, m) ** m @ distances(x, centers) ** 2 for x in X]
+    return float(row_weights(X, weights, "euclidean") @ losses)
+
+
+def fuzzy_step(
+    X: ArrayLike, centers: ArrayLike, m: float, weights: ArrayLike | None = None
+) -> Floats:
+    """w_j = sum_i u_ij^m x_i / sum_i u_ij^m"""
+    X = as_floats(X)
+    pulls = np.array([memberships(x, centers, m) ** m for x in X]).T * row_weights(
+        X, weights, "euclidean"
+    )
+    return as_floats(pulls @ X / pulls.sum(axis=1, keepdims=True))
+
+
+def soft_competition(
+    X: ArrayLike, centers: ArrayLike, m: float, weights: ArrayLike | None = None
+) -> Floats:
+    """The online form: every unit moves, in proportion to u^m. Each start counts as one row."""
+    X, w = as_floats(X), as_floats(centers)
+    masses = np.ones(len(w))
+    for x, weight in zip(X, row_weights(X, weights, "euclidean"), strict=True):
+        pulls = weight * memberships(x, w, m) ** m
+        masses += pulls
+        w += (pulls / masses)[:, None] * (x - w)
+    return w
