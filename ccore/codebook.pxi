@@ -138,9 +138,12 @@ cdef Block* take_block(Arena* arena, const Codebook* book, Py_ssize_t capacity) 
 cdef Block** take_blocks(
     Arena* arena, const Codebook* book, Py_ssize_t n_rows, int n_workers
 ) noexcept nogil:
-    # A block's scores should stay in cache, unless fetching the panel less often matters more.
+    # A block's rows and scores should stay in cache, but a panel is fetched once for each block.
     cdef Py_ssize_t capacity = MOST_BLOCK_ROWS
-    while capacity > 4 * TILE_ROWS and capacity * book.n_padded > 192 * book.n_features:
+    while capacity > 4 * TILE_ROWS and (
+        capacity * book.n_padded > 192 * book.n_features
+        or capacity * book.n_features * sizeof(real) > 160_000
+    ):
         capacity //= 2
     capacity = min(capacity, round_up(n_rows, TILE_ROWS))
     cdef Block** blocks = <Block**>take(arena, n_workers, sizeof(Block*))

@@ -31,23 +31,35 @@ cdef double remeasure_scores(
     return nearest * nearest
 
 
-cdef inline double fuzzy_terms(
-    real* scores, Py_ssize_t n_units, real least, double m, bint to_power_m
+cdef inline void fuzzy_terms(
+    const Codebook* book, real* scores, Py_ssize_t n_rows, const real* leasts, double m,
+    bint to_power_m, double* totals,
 ) noexcept nogil:
-    """Turn each squared distance into t, or into t^m. Returns S."""
-    cdef vec ratio, power, term, zero = v_set(0), total = zero, exponent = v_set(1 / (m - 1))
+    """Turn each squared distance of some rows into t, or into t^m, and find each row's S."""
+    cdef vec ratios[MOST_BLOCK_ROWS]
+    cdef vec powers[MOST_BLOCK_ROWS]
+    cdef vec sums[MOST_BLOCK_ROWS]
+    cdef vec term, zero = v_set(0), exponent = v_set(1 / (m - 1))
     # Terms too faint to count are zero, as denormals would be slow.
     cdef vec faintest = v_set(-50 if REAL_BITS == 32 else -400), least_ratio = v_set(4 * REAL_MIN)
-    cdef Py_ssize_t unit
-    for unit from 0 <= unit < n_units by LANES:
-        term = ratio = v_div(v_set(least), v_load(scores + unit))
-        if m != 2:
-            power = v_mul(v_log2(v_max(ratio, least_ratio)), exponent)
-            term = v_if_less(power, faintest, zero, v_exp2(v_max(power, faintest)))
-            term = v_if_less(ratio, least_ratio, zero, term)
-        total = v_add(total, term)
-        v_store(scores + unit, v_mul(term, ratio) if to_power_m else term)
-    return v_total(total)
+    cdef Py_ssize_t r, unit, n_padded = book.n_padded
+    for r in range(n_rows):
+        sums[r] = zero
+    # Short loops over the rows keep many of these long chains of operations in flight.
+    for unit from 0 <= unit < book.n_units by LANES:
+        for r in range(n_rows):
+            ratios[r] = v_div(v_set(leasts[r]), v_load(scores + r * n_padded + unit))
+        for r in range(n_rows if m != 2 else 0):
+            powers[r] = v_mul(v_log2(v_max(ratios[r], least_ratio)), exponent)
+        for r in range(n_rows):
+            term = ratios[r]
+            if m != 2:
+                term = v_if_less(powers[r], faintest, zero, v_exp2(v_max(powers[r], faintest)))
+                term = v_if_less(ratios[r], least_ratio, zero, term)
+            sums[r] = v_add(sums[r], term)
+            v_store(scores + r * n_padded + unit, v_mul(term, ratios[r]) if to_power_m else term)
+    for r in range(n_rows):
+        totals[r] = v_total(sums[r])
 
 
 cdef inline double inverse_power(double total, double m) noexcept nogil:
@@ -59,7 +71,9 @@ cdef void write_memberships(const Transform* job, Py_ssize_t row, real* scores) 
     cdef real least = v_least(lane_lows(scores, (n_units + LANES - 1) // LANES))
     if not is_sound(least):
         remeasure_scores(&job.book, job.table, row, scores, &least)
-    cdef real share = <real>(1 / fuzzy_terms(scores, n_units, least, job.m, False))
+    cdef double total
+    fuzzy_terms(&job.book, scores, 1, &least, job.m, False, &total)
+    cdef real share = <real>(1 / total)
     for unit in range(n_units):
         (<real*>job.results)[row * n_units + unit] = share * scores[unit]
 
@@ -92,6 +106,8 @@ cdef inline void pull_tile(
                 widen(block.scores + r * job.book.n_padded + unit + v * WIDE_LANES, WIDE_LANES),
                 w_set(block.limits[r]),
             )
+        if cells != NULL:  # this is all in cache, so the next block can be on its way
+            prefetch(cells + (r + block.n_rows) * job.book.n_features)
         for f in range(n_features):
             cell = w_set(1 if cells == NULL else cells[r * job.book.n_features + f])
             for v in range(n_vecs):
@@ -123,20 +139,21 @@ cdef double weigh_block(const FuzzyTally* job, Py_ssize_t first_row, Block* bloc
     """Leave t^m in the scores, and weight / S^m in the limits. Returns the block's objective."""
     cdef const Codebook* book = &job.book
     cdef Py_ssize_t r
-    cdef real least
-    cdef real* scores
+    cdef real leasts[MOST_BLOCK_ROWS]
+    cdef double squares[MOST_BLOCK_ROWS]
+    cdef double totals[MOST_BLOCK_ROWS]
     cdef double objective = 0
     for r in range(block.n_rows):
-        scores = block.scores + r * book.n_padded
-        least = v_least(lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
-        block.offsets[r] = least
-        if not is_sound(least):
-            block.offsets[r] = remeasure_scores(book, job.table, first_row + r, scores, &least)
-        block.slacks[r] = fuzzy_terms(scores, book.n_units, least, job.m, True)
+        leasts[r] = v_least(lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
+        squares[r] = leasts[r]
+        if not is_sound(leasts[r]):
+            squares[r] = remeasure_scores(
+                book, job.table, first_row + r, block.scores + r * book.n_padded, leasts + r
+            )
+    fuzzy_terms(book, block.scores, block.n_rows, leasts, job.m, True, totals)
     for r in range(block.n_rows):
-        block.limits[r] = inverse_power(block.slacks[r], job.m)
-        block.limits[r] *= weight_of(job.table, first_row + r)
-        objective += block.limits[r] * block.slacks[r] * block.offsets[r]
+        block.limits[r] = weight_of(job.table, first_row + r) * inverse_power(totals[r], job.m)
+        objective += block.limits[r] * totals[r] * squares[r]
     return objective
 
 

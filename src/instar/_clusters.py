@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Protocol, TypeVar
+from typing import ClassVar, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,8 @@ RunType = TypeVar("RunType", bound=Run)
 
 
 class ClusterModel(PrototypeModel):
+    _searches_often: ClassVar[bool] = True
+
     n_clusters: int
     init: str | ArrayLike
     random_state: Seed
@@ -42,7 +44,7 @@ class ClusterModel(PrototypeModel):
                 + ". Pass a larger first chunk, or an array as init"
                 * is_chunk
             )
-        if not is_chunk:
+        if not is_chunk and self._searches_often:
             rows.expect_many_searches(n_clusters)
         return find_start(self.init, _STARTS, rows, n_clusters, generator)
 

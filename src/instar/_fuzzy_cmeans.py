@@ -60,6 +60,7 @@ class FuzzyCMeans(ClusterModel):
     """
 
     _metrics = ("euclidean",)
+    _searches_often = False
 
     m_: float
     objective_: float

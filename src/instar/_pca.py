@@ -11,7 +11,8 @@ from instar._runtime import core
 from instar._tally import summarize
 from instar._types import Floats
 
-_MOST_PASSES = 16  # exact up to 64 features; beyond, enough unless the axes hardly differ
+_MOST_PASSES = 20  # enough, unless the axes hardly differ
+_MOST_VECTORS = 24  # LAPACK solves larger problems on BLAS threads, which would fight ours
 
 
 class PrincipalAxes(NamedTuple):
@@ -36,24 +37,33 @@ def leading_axes(rows: Rows, mean: Floats, scatter: float, n_axes: int) -> tuple
     images = basis
     block: Floats = np.random.default_rng(0).normal(size=(core.SCATTER_DIRECTIONS, rows.n_features))
     for _ in range(_MOST_PASSES if scatter > 0 else 0):
-        basis = _extend_basis(basis, block)
-        if len(basis) == len(images):
+        block = _extend_basis(basis, block)[len(basis) :]
+        if not len(block):
             break
-        block = _scatter_times(rows, mean, basis[len(images) :]) / scatter
+        if len(basis) + len(block) > _MOST_VECTORS:  # restart from the best half
+            _, basis, images = _ritz_vectors(basis, images, _MOST_VECTORS // 2)
+        basis = np.vstack([basis, block])
+        block = _scatter_times(rows, mean, block) / scatter
         images = np.vstack([images, block])
-        values, vectors = np.linalg.eigh(np.einsum("af,bf->ab", basis, images))
-        values, vectors = values[::-1][:n_axes], vectors[:, ::-1][:, :n_axes]
-        found = np.einsum("ba,bf->af", vectors, basis)
+        values, found, found_images = _ritz_vectors(basis, images, n_axes)
         directions[: len(found)], shares[: len(found)] = found, values
-        residuals = np.einsum("ba,bf->af", vectors, images) - values[:, None] * found
-        if (
-            len(found) == n_axes
-            and (np.linalg.norm(residuals, axis=1) < 1e-6 * values + 1e-15).all()
-        ):
+        residuals = np.linalg.norm(found_images - values[:, None] * found, axis=1)
+        if len(found) == n_axes and (residuals < 1e-6 * values + 1e-15).all():
             break
     shares[shares < 1e-14] = 0  # rounding
     signs = np.sign(directions[np.arange(n_axes), np.abs(directions).argmax(axis=1)])
     return directions * signs[:, None], shares
+
+
+def _ritz_vectors(basis: Floats, images: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+    """The leading eigenvalues within a space, their vectors, and the images of those."""
+    values, mixes = np.linalg.eigh(np.einsum("af,bf->ab", basis, images))
+    leading = mixes[:, ::-1][:, :count]
+    return (
+        values[::-1][:count],
+        np.einsum("ba,bf->af", leading, basis),
+        np.einsum("ba,bf->af", leading, images),
+    )
 
 
 def _scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
