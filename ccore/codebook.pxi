@@ -11,6 +11,7 @@ cdef enum:
 
 cdef struct Codebook:
     Metric metric
+    bint has_gaps  # in the rows to be searched
     Py_ssize_t n_units
     Py_ssize_t n_features
     Py_ssize_t n_padded  # units, in whole tiles
@@ -25,6 +26,7 @@ cdef struct Codebook:
     double* origin
     int16_t* rounded_panel
     real* rounded_bias
+    real* rounded_squares  # (n_features, n_padded), for rows with gaps
 
 
 # One worker's scratch. With s = score + offset, a unit can be as near as a rival only if
@@ -40,7 +42,8 @@ cdef struct Block:
     double limits[MOST_BLOCK_ROWS]
     real* scores  # (capacity, n_padded)
     real* lows  # (capacity, n_padded / TILE_VECS): each group's least score in each lane
-    real* unit_rows  # (capacity, n_features), under COSINE
+    real* staged  # (capacity, 2, n_features), for `staged_row`
+    Py_ssize_t* gaps
     int16_t* cells  # (capacity, n_features rounded up to even)
     Py_ssize_t* shortlist
     double* ranked
@@ -54,6 +57,7 @@ cdef inline Py_ssize_t panel_index(Py_ssize_t unit, Py_ssize_t n_features) noexc
 cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) noexcept nogil:
     memset(book, 0, sizeof(Codebook))
     book.metric = table.metric
+    book.has_gaps = table.observed != NULL
     book.n_units = n_units
     book.n_features = table.n_features
     book.n_padded = round_up(n_units, INT_GROUP)
@@ -80,10 +84,10 @@ cdef void take_exact(Codebook* book, Arena* arena, const real* centers) noexcept
 cdef inline double distance_to(
     const Codebook* book, Py_ssize_t unit, const Table* table, Py_ssize_t row
 ) noexcept nogil:
-    return distance(
-        book.metric, row_of(table, row), factor_of(table, row),
-        book.exact + unit * book.n_features, book.n_features,
-    )
+    cdef const double* center = book.exact + unit * book.n_features
+    if has_gaps(table, row):
+        return gapped_distance(table, row, center)
+    return distance(book.metric, row_of(table, row), factor_of(table, row), center, book.n_features)
 
 
 cdef void measure_pairs(
@@ -93,7 +97,7 @@ cdef void measure_pairs(
     """`distance_to` for a run of rows; faster, as Euclidean roots are taken side by side."""
     cdef Py_ssize_t row, n_features = book.n_features
     cdef const double* center
-    cdef bint is_plain = book.metric == EUCLIDEAN
+    cdef bint is_plain = book.metric == EUCLIDEAN and table.observed == NULL
     if is_plain:
         for row in range(start, stop):
             center = book.exact + units[row] * n_features
@@ -130,8 +134,9 @@ cdef Block* take_block(Arena* arena, const Codebook* book, Py_ssize_t capacity) 
     block.cells = <int16_t*>take(arena, capacity * (book.n_features + 1), sizeof(int16_t))
     block.shortlist = <Py_ssize_t*>take(arena, book.n_padded, sizeof(Py_ssize_t))
     block.ranked = <double*>take(arena, book.n_padded, sizeof(double))
-    if book.metric == COSINE:
-        block.unit_rows = <real*>take(arena, capacity * book.n_features, sizeof(real))
+    if book.metric == COSINE or book.has_gaps:
+        block.staged = <real*>take(arena, 2 * capacity * book.n_features, sizeof(real))
+        block.gaps = <Py_ssize_t*>take(arena, book.n_features + 1, sizeof(Py_ssize_t))
     return block
 
 

@@ -165,7 +165,8 @@ cdef class Rows:
     cdef const Kernels* kernels
     cdef readonly object values, metric, weights
     cdef readonly int n_threads
-    cdef object factors, rounded
+    cdef readonly object observed, factors
+    cdef object rounded
 
     def __init__(self, values, metric, int n_threads):
         self.values, self.metric, self.n_threads = values, metric, n_threads
@@ -189,6 +190,14 @@ cdef class Rows:
             status = self.kernels.find_bad_row(&caller.team, &self.table, limit, &row)
         finish(status)
         return row if row < self.table.n_rows else None
+
+    def keep_observed(self, double limit, counts):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef double* out = doubles(counts, self.table.n_rows, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.count_observed(&caller.team, &self.table, limit, out)
+        finish(status)
+        self.table.observed, self.observed = out, counts
 
     def keep_unit_factors(self, factors):
         cdef PythonTeam caller = team_of(self.n_threads)
@@ -263,9 +272,21 @@ cdef class Rows:
         cdef const Py_ssize_t* new = indices(labels, self.table.n_rows)
         cdef const Py_ssize_t* old = indices(previous, self.table.n_rows)
         cdef const double* bases = doubles(anchors, n_units * n_features)
-        cdef double* out = doubles(sums, n_units * tally_width(n_features), PyBUF_WRITABLE)
+        cdef double* out = doubles(sums, n_units * tally_width(&self.table), PyBUF_WRITABLE)
         with nogil:
             status = self.kernels.tally(&caller.team, &self.table, new, old, bases, n_units, out)
+        finish(status)
+
+    def tally_width(self):
+        return tally_width(&self.table)
+
+    def add_moments(self, anchor, sums):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t count = 3 * round_up(self.table.n_features, SUMS_ALIGN)
+        cdef const double* center = doubles(anchor, self.table.n_features)
+        cdef double* out = doubles(sums, count, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.moments(&caller.team, &self.table, center, out)
         finish(status)
 
     def scatter(self, mean, directions, products):
@@ -287,10 +308,14 @@ cdef class Rows:
             status = self.kernels.learn_online(&caller.team, &self.table, lesson)
         finish(status)
 
-    def learn_map(self, order, centers, rates, grid, neighborhood, sigmas):
+    def learn_map(self, order, centers, rates, grid, neighborhood, sigmas, targets, averages):
         cdef Lesson lesson = lesson_of(KOHONEN, rates, len(order))
         lesson.neighborhood = NEIGHBORHOODS.index(neighborhood)
         lesson.sigmas = doubles(sigmas, len(order))
+        if averages is not None:
+            lesson.n_targets = len(averages)
+            lesson.targets = doubles(targets, len(order) * len(averages))
+            lesson.averages = doubles(averages, len(averages) * len(centers), PyBUF_WRITABLE)
         read_grid(&lesson.grid, grid)
         indices(grid.coordinates, len(centers) * lesson.grid.n_axes)
         self.learn(&lesson, order, centers)

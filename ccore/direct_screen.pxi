@@ -43,13 +43,13 @@ cdef inline vec add_feature(Metric metric, vec score, vec cell, vec units) noexc
 
 
 cdef inline void direct_tiles(
-    Metric metric, int n_vecs, const Codebook* book, Py_ssize_t first_unit, const real** rows,
-    Block* block,
+    Metric metric, bint masked, int n_vecs, const Codebook* book, Py_ssize_t first_unit,
+    const real** rows, Block* block,
 ) noexcept nogil:
     """Score a block's rows against `n_vecs` strips, a register tile at a time."""
     cdef vec scores[TILE_ROWS][TILE_VECS]
     cdef vec units[TILE_VECS]
-    cdef vec cell, low
+    cdef vec cell, mask, low
     cdef Py_ssize_t top, feature, n_features = book.n_features, n_padded = book.n_padded
     cdef const real* panel = book.panel + first_unit * n_features
     cdef const real* bias = book.bias + first_unit
@@ -65,8 +65,11 @@ cdef inline void direct_tiles(
                 units[v] = v_load(panel + (v * n_features + feature) * LANES)
             for r in range(TILE_ROWS):
                 cell = v_set(rows[top + r][feature])
+                mask = v_set(rows[top + r][n_features + feature] if masked else 1)
                 for v in range(n_vecs):
-                    scores[r][v] = add_feature(metric, scores[r][v], cell, units[v])
+                    scores[r][v] = add_feature(
+                        metric, scores[r][v], cell, v_mul(units[v], mask) if masked else units[v]
+                    )
         for r in range(TILE_ROWS):
             low = scores[r][0]
             for v in range(n_vecs):
@@ -79,28 +82,32 @@ cdef inline void direct_tiles(
 
 
 cdef inline void direct_strips(
-    Metric metric, const Codebook* book, const real** rows, Block* block
+    Metric metric, bint masked, const Codebook* book, const real** rows, Block* block
 ) noexcept nogil:
     cdef Py_ssize_t unit, n_left
     for unit from 0 <= unit < book.n_units by GROUP:
         n_left = book.n_units - unit
         if n_left > GROUP - LANES:
-            direct_tiles(metric, TILE_VECS, book, unit, rows, block)
+            direct_tiles(metric, masked, TILE_VECS, book, unit, rows, block)
         elif n_left <= LANES:
-            direct_tiles(metric, 1, book, unit, rows, block)
+            direct_tiles(metric, masked, 1, book, unit, rows, block)
         elif TILE_VECS > 2 and n_left <= 2 * LANES:
-            direct_tiles(metric, 2, book, unit, rows, block)
+            direct_tiles(metric, masked, 2, book, unit, rows, block)
         elif TILE_VECS > 3:
-            direct_tiles(metric, 3, book, unit, rows, block)
+            direct_tiles(metric, masked, 3, book, unit, rows, block)
 
 
-cdef const real* scaled_row(const Table* table, Py_ssize_t row, real* scratch) noexcept nogil:
-    cdef const real* cells = row_of(table, row)
-    cdef double factor = table.factors[row]
-    cdef Py_ssize_t feature
-    for feature in range(table.n_features):
-        scratch[feature] = <real>(factor * cells[feature])
-    return scratch
+cdef inline void direct_metrics(
+    bint masked, const Codebook* book, const real** rows, Block* block
+) noexcept nogil:
+    if book.metric == MANHATTAN:
+        direct_strips(MANHATTAN, masked, book, rows, block)
+    elif book.metric == CHEBYSHEV:
+        direct_strips(CHEBYSHEV, masked, book, rows, block)
+    elif book.metric == DOT:
+        direct_strips(DOT, masked, book, rows, block)
+    else:
+        direct_strips(EUCLIDEAN, masked, book, rows, block)
 
 
 cdef void screen_direct(
@@ -116,13 +123,17 @@ cdef void screen_direct(
     block.growth, block.has_slack = 1 + 2 * relative, book.metric == COSINE
     for r in range(block.n_rows):
         rows[r] = row_of(table, first_row + r)
+    for r in range(0 if block.staged == NULL else block.n_rows):
+        rows[r] = staged_row(table, first_row + r, block.staged + 2 * r * n_features)
     for r from 0 <= r < block.n_rows by WIDE_LANES:
         w_store(block.offsets + r, w_set(0))
         w_store(block.noises + r, w_set(noise))
     if book.metric == COSINE:
         for r in range(block.n_rows):
-            rows[r] = scaled_row(table, first_row + r, block.unit_rows + r * n_features)
-            block.noises[r] += cosine_noise(n_features)
+            # Over some of the cells, a chord says nothing of the angle.
+            block.noises[r] += (
+                INFINITY if has_gaps(table, first_row + r) else cosine_noise(n_features)
+            )
             block.slacks[r] = 4 * REAL_EPSILON  # both unit vectors are rounded
     elif book.metric == DOT:  # terms of both signs: the error follows the lengths
         block.growth = 1
@@ -132,14 +143,10 @@ cdef void screen_direct(
     for r in range(block.n_rows, round_up(block.n_rows, TILE_ROWS)):
         rows[r] = rows[0]
 
-    if book.metric == MANHATTAN:
-        direct_strips(MANHATTAN, book, rows, block)
-    elif book.metric == CHEBYSHEV:
-        direct_strips(CHEBYSHEV, book, rows, block)
-    elif book.metric == DOT:
-        direct_strips(DOT, book, rows, block)
+    if book.has_gaps:
+        direct_metrics(True, book, rows, block)
     else:
-        direct_strips(EUCLIDEAN, book, rows, block)
+        direct_metrics(False, book, rows, block)
 
 
 cdef Block** open_direct(

@@ -118,6 +118,7 @@ cdef double length_of(const real* row, Py_ssize_t n_features) noexcept nogil:
     cdef Py_ssize_t at
     for at from 0 <= at < n_features by WIDE_LANES:
         cells = widen(row + at, n_features - at)
+        cells = if_observed(cells, cells)
         total = w_fma(cells, cells, total)
         if REAL_BITS == 64:
             cells = w_mul(cells, w_set(MAGNIFY))

@@ -51,6 +51,7 @@ cdef struct Table:
     Metric metric
     const double* weights  # or null
     const double* factors  # under COSINE, what takes each row to unit length; else null
+    const double* observed  # where NaN marks missing cells, how many each row has left; else null
     # Rounded rows, kept by a caller that searches the table many times; else null.
     double* origin
     Rounding* roundings
@@ -100,6 +101,10 @@ cdef struct Lesson:
     const double* sigmas  # KOHONEN, from here on; one for each step
     Neighborhood neighborhood
     Grid grid
+    # Each unit may also average targets, which play no part in the competition.
+    Py_ssize_t n_targets
+    const double* targets  # (n_steps, n_targets)
+    double* averages  # (n_targets, n_units)
 
 
 cdef enum Geometry:
@@ -127,6 +132,7 @@ cdef struct Network:
 
 cdef struct Kernels:
     Status (*find_bad_row)(Team*, const Table*, double limit, Py_ssize_t* row) noexcept nogil
+    Status (*count_observed)(Team*, const Table*, double limit, double* counts) noexcept nogil
     Status (*unit_factors)(Team*, const Table*, double* factors) noexcept nogil
     bint (*rounding_pays)(const Table*, Py_ssize_t n_units, bint repeated) noexcept nogil
     Status (*round_rows)(Team*, const Table*) noexcept nogil
@@ -149,6 +155,7 @@ cdef struct Kernels:
         Team*, const Table*, const Py_ssize_t* labels, const Py_ssize_t* previous,
         const double* anchors, Py_ssize_t n_units, double* sums,
     ) noexcept nogil
+    Status (*moments)(Team*, const Table*, const double* anchor, double* sums) noexcept nogil
     Status (*scatter)(
         Team*, const Table*, const double* mean, const double* directions, double* products
     ) noexcept nogil
@@ -175,9 +182,11 @@ cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept 
     return (count + multiple - 1) // multiple * multiple
 
 
-cdef inline Py_ssize_t tally_width(Py_ssize_t n_features) noexcept nogil:
-    """A unit's row in a tally: its sums, padding, its sum of squares, its weight."""
-    return round_up(n_features, SUMS_ALIGN) + SUMS_ALIGN
+cdef inline Py_ssize_t tally_width(const Table* table) noexcept nogil:
+    """A unit's row in a tally: its padded sums; if cells are missing, the padded weight behind
+    each; padding; its sum of squares; its weight.
+    """
+    return round_up(table.n_features, SUMS_ALIGN) * (1 + (table.observed != NULL)) + SUMS_ALIGN
 
 
 cdef inline Py_ssize_t prototype_bytes(

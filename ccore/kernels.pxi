@@ -5,7 +5,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_EPSILON, DBL_MIN
-from libc.math cimport INFINITY, expm1, fabs, floor, isnan, log1p, pow, sqrt
+from libc.math cimport INFINITY, NAN, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
@@ -16,6 +16,7 @@ from vector cimport *
 include "work.pxi"
 include "elementary.pxi"
 include "distance.pxi"
+include "gaps.pxi"
 include "scan.pxi"
 include "codebook.pxi"
 include "direct_screen.pxi"
@@ -40,6 +41,7 @@ include "art/resonance.pxi"
 
 cdef Kernels kernels
 kernels.find_bad_row = find_bad_row
+kernels.count_observed = count_observed
 kernels.unit_factors = unit_factors
 kernels.rounding_pays = rounding_pays
 kernels.round_rows = round_rows
@@ -48,6 +50,7 @@ kernels.all_distances = all_distances
 kernels.paired_distances = paired_distances
 kernels.kmeans_plus_plus = kmeans_plus_plus
 kernels.tally = tally
+kernels.moments = moments
 kernels.scatter = scatter
 kernels.convolve = convolve
 kernels.fuzzy_tally = fuzzy_tally

@@ -16,7 +16,8 @@ cdef extern from *:
 
 cdef bint rounding_pays(const Table* table, Py_ssize_t n_units, bint repeated) noexcept nogil:
     """Whether to use this screen; `repeated` if the rows are rounded once for many searches."""
-    if not FAST_PAIRS or not (table.metric == EUCLIDEAN or table.metric == COSINE):
+    cdef bint is_chord = table.metric == COSINE and table.observed == NULL
+    if not FAST_PAIRS or not (table.metric == EUCLIDEAN or is_chord):
         return False
     if table.n_rows < 256 or not 6 <= table.n_features <= MOST_ROUNDED_FEATURES:
         return False
@@ -25,7 +26,8 @@ cdef bint rounding_pays(const Table* table, Py_ssize_t n_units, bint repeated) n
 
 
 cdef inline int16_t nearest_whole(double value) noexcept nogil:
-    return <int16_t>(<int32_t>(value + 32768.5) - 32768)
+    """Zero for NaN, which puts a missing cell at the origin."""
+    return <int16_t>(<int32_t>((value if value == value else 0) + 32768.5) - 32768)
 
 
 cdef Rounding round_row(
@@ -34,7 +36,10 @@ cdef Rounding round_row(
     cdef Py_ssize_t feature, n_features = table.n_features
     cdef const real* values = row_of(table, row)
     cdef double factor = factor_of(table, row)
-    cdef double radius = sqrt(squared_gap(values, factor, origin, n_features)) + LEAST_RADIUS
+    cdef double radius = LEAST_RADIUS + sqrt(
+        observed_square(values, 1, origin, n_features) if has_gaps(table, row)
+        else squared_gap(values, factor, origin, n_features)
+    )
     cdef double per_step = RADIUS / radius
     cdef int32_t square = 0
     for feature in range(n_features):
@@ -62,6 +67,10 @@ cdef void take_rounded_panel(Codebook* book, Arena* arena) noexcept nogil:
     book.origin = <double*>take(arena, book.n_features, sizeof(double))
     book.rounded_panel = <int16_t*>take(arena, n_cells, sizeof(int16_t))
     book.rounded_bias = <real*>take(arena, book.n_padded, sizeof(real))
+    if book.has_gaps:
+        book.rounded_squares = <real*>take(arena, book.n_features * book.n_padded, sizeof(real))
+    if book.has_gaps and not arena.failed:
+        memset(book.rounded_squares, 0, book.n_features * book.n_padded * sizeof(real))
 
 
 cdef double farthest_unit(const Codebook* book) noexcept nogil:
@@ -111,6 +120,8 @@ cdef void pack_rounded_panel(Codebook* book, const Table* table, int16_t* cells)
         for feature in range(0, n_cells, 2):
             memcpy(column + feature * INT_LANES, cells + feature, 2 * sizeof(int16_t))
         book.rounded_bias[unit] = <real>square
+        for feature in range(n_features if book.has_gaps else 0):
+            book.rounded_squares[feature * book.n_padded + unit] = cells[feature] * cells[feature]
         if book.bias[unit] != 0:  # a unit of zeros under COSINE: not a Euclidean distance
             book.step = 0
     for unit in range(book.n_units, book.n_padded):
@@ -179,6 +190,30 @@ cdef inline void bound_rounding(const Codebook* book, Block* block, double* slop
         ))
 
 
+cdef void discount_gaps(
+    const Codebook* book, const Table* table, Py_ssize_t row, Py_ssize_t r, Block* block
+) noexcept nogil:
+    """Take the missing features' share of |p|^2 out of row r's scores."""
+    cdef Py_ssize_t first, gap, n_gaps = list_gaps(table, row, block.gaps)
+    cdef real* scores = block.scores + r * book.n_padded
+    cdef const real* squares
+    cdef vec totals[TILE_VECS]
+    cdef int v
+    for first from 0 <= first < book.n_units by GROUP:
+        for v in range(TILE_VECS):
+            totals[v] = v_set(0)
+        for gap in range(n_gaps):
+            squares = book.rounded_squares + block.gaps[gap] * book.n_padded + first
+            for v in range(TILE_VECS):
+                totals[v] = v_add(totals[v], v_load(squares + v * LANES))
+        for v in range(TILE_VECS):
+            totals[v] = v_sub(v_load(scores + first + v * LANES), totals[v])
+            v_store(scores + first + v * LANES, totals[v])
+            totals[0] = v_min(totals[0], totals[v])
+        v_store(block.lows + (r * book.n_padded + first) // TILE_VECS, totals[0])
+    block.noises[r] *= 2 + n_gaps / 4.0  # each term is rounded, and then the difference
+
+
 cdef void screen_rounded(
     const Codebook* book, const Table* table, Py_ssize_t first_row, Block* block
 ) noexcept nogil:
@@ -207,3 +242,6 @@ cdef void screen_rounded(
             rounded_tiles(2, book, unit, rows, slopes, block)
         elif TILE_VECS > 3:
             rounded_tiles(3, book, unit, rows, slopes, block)
+    for r in range(block.n_rows if book.has_gaps else 0):
+        if has_gaps(table, first_row + r):
+            discount_gaps(book, table, first_row + r, r, block)

@@ -4,7 +4,7 @@ cdef struct Scan:
     const Table* table
     double limit
     Py_ssize_t* bad_rows  # the first that each worker has met
-    double* factors
+    double* results
 
 
 cdef bint all_within(const real* cells, Py_ssize_t count, double limit) noexcept nogil:
@@ -46,11 +46,36 @@ cdef Status find_bad_row(
     return release(&arena, status)
 
 
+cdef void count_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Scan* job = <Scan*>context
+    cdef Py_ssize_t row, at, n_features = job.table.n_features
+    cdef wide sizes, n_unsound, n_observed, one = w_set(1), zero = w_set(0)
+    for row in range(start, stop):
+        n_unsound, n_observed = zero, zero
+        for at from 0 <= at < n_features by WIDE_LANES:
+            sizes = w_abs(widen(row_of(job.table, row) + at, n_features - at))
+            n_observed = w_add(n_observed, if_observed(sizes, one))
+            n_unsound = w_add(n_unsound, w_if_less(w_set(job.limit), sizes, one, zero))
+        job.results[row] = w_total(n_observed) - (at - n_features)
+        if w_total(n_unsound) > 0:
+            job.results[row] = -1
+
+
+cdef Status count_observed(
+    Team* team, const Table* table, double limit, double* counts
+) noexcept nogil:
+    """Count each row's cells that are not NaN; or give -1 if one exceeds `limit` in size."""
+    cdef Scan job = Scan(table, limit, NULL, counts)
+    return for_spans(team, count_span, &job, table.n_rows, 4 * table.n_features + 64, 1)
+
+
 cdef void factor_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef Scan* job = <Scan*>context
     cdef Py_ssize_t row
     for row in range(start, stop):
-        job.factors[row] = unit_factor(row_of(job.table, row), job.table.n_features)
+        job.results[row] = unit_factor(row_of(job.table, row), job.table.n_features)
+        if has_gaps(job.table, row):  # as if the missing cells were of the usual size
+            job.results[row] *= sqrt(job.table.observed[row] / job.table.n_features)
 
 
 cdef Status unit_factors(Team* team, const Table* table, double* factors) noexcept nogil:

@@ -14,14 +14,18 @@ cdef struct Tally:
 cdef inline void count_row(
     const Tally* job, Py_ssize_t row, Py_ssize_t unit, double weight, double* all_sums
 ) noexcept nogil:
-    cdef Py_ssize_t at, n_features = job.table.n_features, width = tally_width(n_features)
+    cdef Py_ssize_t at, n_features = job.table.n_features, width = tally_width(job.table)
     cdef const real* cells = row_of(job.table, row)
     cdef const double* anchor = job.anchors + unit * n_features
     cdef double* sums = all_sums + unit * width
+    cdef double* counts = sums + round_up(n_features, SUMS_ALIGN)
     cdef double factor = factor_of(job.table, row)
     cdef wide gap, square = w_set(0)
     for at from 0 <= at < n_features by WIDE_LANES:
         gap = deviation(cells, factor, anchor, at, n_features)
+        if job.table.observed != NULL:
+            w_store(counts + at, w_add(w_load(counts + at), if_observed(gap, w_set(weight))))
+            gap = if_observed(gap, gap)
         w_store(sums + at, w_fma(gap, w_set(weight), w_load(sums + at)))
         square = w_fma(gap, gap, square)
     sums[width - 2] += weight * w_total(square)
@@ -59,5 +63,5 @@ cdef Status tally(
     cdef Tally job = Tally(table, moved, labels, previous, anchors)
     return release(&arena, add_up(
         team, move_rows, &job, n_moved, 16 * table.n_features + 256,
-        sums, n_units * tally_width(table.n_features),
+        sums, n_units * tally_width(table),
     ))

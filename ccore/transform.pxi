@@ -19,11 +19,15 @@ cdef void write_distances(const Transform* job, Py_ssize_t row, real* scores) no
     # Outside this range a score has lost too many digits.
     cdef real least = <real>(book.n_features * REAL_MIN / REAL_EPSILON), most = <real>REAL_MAX
     cdef int n_doubtful = 0
+    cdef bint is_gapped = has_gaps(job.table, row)
+    if is_gapped and book.metric != CHEBYSHEV:
+        for unit in range(n_units):
+            scores[unit] *= <real>(book.n_features / job.table.observed[row])
     if book.metric == EUCLIDEAN:
         for unit in range(n_units):
             distances[unit] = <real>sqrt(scores[unit])
     elif book.metric == COSINE:
-        least = 1e-4 if job.table.factors[row] > 0 else INFINITY
+        least = 1e-4 if job.table.factors[row] > 0 and not is_gapped else INFINITY
         for unit in range(n_units):
             distances[unit] = scores[unit] / 2
     else:

@@ -4,7 +4,18 @@ from functools import partial
 
 import pytest
 
-from instar import ART1, ART2A, SOM, CompetitiveLearning, FuzzyART, FuzzyARTMAP, FuzzyCMeans, KMeans
+from instar import (
+    ART1,
+    ART2A,
+    SOM,
+    CompetitiveLearning,
+    FuzzyART,
+    FuzzyARTMAP,
+    FuzzyCMeans,
+    KMeans,
+    SOMClassifier,
+    SOMRegressor,
+)
 
 # Each makes a model of six units.
 PROTOTYPE_MODELS = {
@@ -20,7 +31,11 @@ RESONANCE_MODELS = {
     "fuzzy art": partial(FuzzyART, vigilance=0.7, n_epochs=3),
     "artmap": partial(FuzzyARTMAP, vigilance=0.7, n_epochs=2),
 }
-MODELS = PROTOTYPE_MODELS | RESONANCE_MODELS
+SUPERVISED_MAPS = {
+    "classifier": partial(SOMClassifier, shape=(2, 3), scale="range", n_epochs=4),
+    "regressor": partial(SOMRegressor, shape=(2, 3), scale="standard", n_epochs=4),
+}
+MODELS = PROTOTYPE_MODELS | RESONANCE_MODELS | SUPERVISED_MAPS
 
 
 def for_each(models):
@@ -29,6 +44,8 @@ def for_each(models):
 
 def learned(model):
     """All that a model has learned, as bytes."""
+    if hasattr(model, "som_"):
+        return learned(model.som_) + model._answers.tobytes()
     name = next(
         name for name in ("cluster_centers_", "boxes_", "templates_") if hasattr(model, name)
     )

@@ -102,6 +102,8 @@ def test_a_bad_cell_is_named_and_changes_nothing(make, cell, word, X, y):
     model = make().fit(X, y)
     before = pickle.dumps(model)
     X[41, 2] = X[50, 0] = cell
+    if np.isnan(cell) and model.__sklearn_tags__().input_tags.allow_nan:
+        X[41, 2], X[41, 1], word = np.inf, np.nan, "inf"
     for call in (model.fit, model.partial_fit, lambda X, y: model.predict(X)):
         with pytest.raises(ValueError, match=f"X has {word}.* at row 41, column 2"):
             call(X, y)

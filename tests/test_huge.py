@@ -30,3 +30,10 @@ def test_more_cells_than_int32_counts():
     X[-1, -1] = np.inf
     with pytest.raises(ValueError, match=f"row {len(X) - 1}, column 1023"):
         model.predict(X)
+
+
+def test_a_file_of_more_cells_than_int32_counts(tmp_path):
+    X = np.lib.format.open_memmap(tmp_path / "rows.npy", "w+", np.uint8, (2**21 + 5, 1024))
+    X[-1] = 9
+    labels = KMeans(2, random_state=0).fit_predict(X)
+    assert np.flatnonzero(labels == labels[-1]).tolist() == [len(X) - 1]

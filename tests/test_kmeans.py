@@ -57,7 +57,7 @@ class TestAgainstReference:
 def test_seeding_against_reference(metric, n_rows, n_units, n_features, target, dtype, rng):
     X, weights = rng.normal(size=(n_rows, n_features)).astype(dtype), rng.integers(0, 4, n_rows)
     rows, chosen, draws = Rows(X, metric, 2), np.empty(n_units, np.intp), rng.random((n_units, 5))
-    rows.set_weights(weights.astype(float))
+    rows.prepare(weights.astype(float)).may_copy = True
     rows.expect_many_searches(1000)
     rows.kmeans_plus_plus(draws, chosen)
     seen = reference.unit_length(X) if metric == "cosine" else X

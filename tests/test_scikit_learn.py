@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 import sklearn
 from helpers import blobs
-from models import PROTOTYPE_MODELS, for_each
+from models import PROTOTYPE_MODELS, RESONANCE_MODELS, SUPERVISED_MAPS, for_each
 from sklearn.base import ClusterMixin, clone, is_clusterer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -25,6 +25,8 @@ def as_clusterer(model):
 RANDOM_START = "a random start draws differently from weighted rows than from repeated rows"
 WEIGHTS = "check_sample_weight_equivalence_on_dense_data"
 CHECKED = [
+    (instar.SOMClassifier((6, 6)), {}),
+    (instar.SOMRegressor((6, 6)), {}),
     (instar.Instar(), {}),
     (instar.FuzzyCMeans(), {WEIGHTS: RANDOM_START}),
     (instar.CompetitiveLearning(), {WEIGHTS: RANDOM_START}),
@@ -89,6 +91,18 @@ def test_pipeline_and_search(make, rng):
     assert np.isfinite(search.fit(frame).cv_results_["mean_test_score"]).all()
     with sklearn.config_context(transform_output="polars"):
         assert isinstance(make().fit_transform(frame), pl.DataFrame)
+
+
+@for_each(RESONANCE_MODELS | SUPERVISED_MAPS | {"instar": instar.Instar})
+def test_pipeline_and_search_with_targets(make, rng):
+    X, y = blobs(rng)
+    pipeline = make_pipeline(StandardScaler(), make()).set_output(transform="pandas")
+    grid = {f"{pipeline.steps[1][0]}__n_epochs": [1, 2]}
+    scoring = None if hasattr(make(), "score") else "adjusted_rand_score"
+    search = GridSearchCV(pipeline, grid, scoring=scoring, cv=2, n_jobs=2)
+    search.fit(pd.DataFrame(X, columns=list("abcde")), y)
+    assert search.best_score_ > 0.3
+    assert list(search.best_estimator_[-1].feature_names_in_) == list("abcde")
 
 
 def test_repr_and_unknown_parameters():

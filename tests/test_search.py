@@ -9,18 +9,19 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import instar
 from instar import SOM, reference
-from instar._rows import Rows
+from instar._gate import read_rows
 
 pytestmark = pytest.mark.usefixtures("target")
 
 
 def searches(X, centers, metric, n=1):
     """The result of each way in: as it comes, with rounded rows kept, and row by row."""
-    rows = Rows(X, metric, 2)
+    rows = read_rows(X, "X", metric)
     yield rows.n_nearest(centers, n)
+    rows.may_copy = True
     rows.expect_many_searches(len(centers))
     yield rows.n_nearest(centers, n)
-    singles = [Rows(X[[row]], metric, 1).n_nearest(centers, n) for row in range(len(X))]
+    singles = [read_rows(X[[row]], "X", metric).n_nearest(centers, n) for row in range(len(X))]
     yield tuple(np.vstack(parts) for parts in zip(*singles, strict=True))
 
 
@@ -37,7 +38,7 @@ def assert_finds_the_nearest(X, centers, metric, n=1):
         assert (np.abs(distances - least) <= rounding).all()
         assert_array_equal(units, results[0][0])
         assert_array_equal(distances, results[0][1])
-    assert_array_equal(Rows(X, metric, 2).labels(centers), results[0][0][:, 0])
+    assert_array_equal(read_rows(X, "X", metric).labels(centers), results[0][0][:, 0])
 
 
 @pytest.mark.parametrize("metric", METRICS)
@@ -59,8 +60,9 @@ def test_every_count_of_units(dtype, rng):
     X, centers = rng.normal(size=(2, 260, 40)).astype(dtype)
     table = np.array([reference.distances(row, centers) for row in X])
     for n_units in range(1, 140):
-        rows = Rows(X, "euclidean", 1)
+        rows = read_rows(X, "X")
         assert_array_equal(rows.labels(centers[:n_units]), table[:, :n_units].argmin(1))
+        rows.may_copy = True
         rows.expect_many_searches(n_units)
         assert_array_equal(rows.labels(centers[:n_units]), table[:, :n_units].argmin(1))
 

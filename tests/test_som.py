@@ -8,8 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_wine
 
 from instar import SOM, KMeans, reference
+from instar._convert import open_source
+from instar._data import open_data
+from instar._gate import Gate
 from instar._pca import principal_axes
-from instar._rows import Rows
 from instar.schedules import Exponential, Geometric, Inverse, Linear
 
 NEIGHBORHOODS = ["gaussian", "bubble", "epanechnikov", "mexican_hat"]
@@ -195,8 +197,8 @@ def test_principal_axes_against_reference(data, target, dtype, rng):
         "wide": rng.normal(size=(30, 500)) * np.linspace(0, 1, 500) ** 40 + 50,
         "flat": np.c_[rng.normal(size=(99, 3)) * [3, 2, 1], np.zeros((99, 7))],
     }[data].astype(dtype)
-    rows, weights = Rows(X, "euclidean", 2), rng.random(len(X))
-    rows.set_weights(weights)
+    weights = rng.random(len(X))
+    rows = open_data(open_source(X, "X"), Gate(X.dtype, "euclidean", 2), weights)
     found, (deviations, axes) = principal_axes(rows, 3), reference.principal_axes(X, weights)
     assert_allclose(found.deviations, deviations[:3], rtol=1e-9)
     assert_allclose(np.abs(found.directions @ axes[:3].T), np.eye(3), atol=1e-5)

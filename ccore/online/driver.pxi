@@ -2,8 +2,8 @@
 
 cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept nogil:
     cdef Py_ssize_t row = job.lesson.order[min(step, job.lesson.n_steps - 1)]
-    if job.book.metric == COSINE:
-        return scaled_row(job.table, row, job.unit_rows + step % 2 * job.book.n_features)
+    if job.book.metric == COSINE or job.book.has_gaps:
+        return staged_row(job.table, row, job.staged + step % 2 * 2 * job.book.n_features)
     return row_of(job.table, row)
 
 
@@ -55,7 +55,7 @@ cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) n
     job.steps = <real*>take(&arena, job.book.n_padded, sizeof(real))
     job.handicaps = <real*>take(&arena, job.book.n_padded, sizeof(real))
     job.shortlist = <Py_ssize_t*>take(&arena, job.book.n_padded, sizeof(Py_ssize_t))
-    job.unit_rows = <real*>take(&arena, 2 * table.n_features, sizeof(real))
+    job.staged = <real*>take(&arena, 4 * table.n_features, sizeof(real))
     if lesson.rule == KOHONEN:
         take_coordinates(&job, &arena)
     if arena.failed:

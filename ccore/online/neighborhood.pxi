@@ -120,3 +120,17 @@ cdef inline void find_map_steps(
         spare_far_units(job, row, least)
     if weight != 1:
         repeat_steps(job, weight)
+    if lesson.n_targets:
+        average_targets(job, lesson.targets + step * lesson.n_targets)
+
+
+cdef void average_targets(const Online* job, const double* targets) noexcept nogil:
+    """Step each unit's averages as its prototype steps, though never away."""
+    cdef Py_ssize_t target, unit, n_units = job.book.n_units
+    cdef double* averages = job.lesson.averages
+    cdef double value
+    for target in range(job.lesson.n_targets):
+        value = targets[target]
+        for unit in range(n_units):
+            averages[unit] += max(job.steps[unit], <real>0) * (value - averages[unit])
+        averages += n_units

@@ -11,16 +11,16 @@ cdef struct Online:
     real* scores
     real* lows  # as in a Block
     Py_ssize_t* shortlist
-    real* unit_rows  # under COSINE, two rows at unit length
+    real* staged  # this row and the next, for `staged_row`
 
 
 cdef inline vec sweep_tile(
-    Metric metric, int n_vecs, bint moves, const Online* job, Py_ssize_t first_unit,
+    Metric metric, bint masked, int n_vecs, bint moves, const Online* job, Py_ssize_t first_unit,
     const real* row, const real* next_row, vec low,
 ) noexcept nogil:
     cdef vec steps[TILE_VECS]
     cdef vec scores[TILE_VECS]
-    cdef vec units, cell, next_cell
+    cdef vec units, cell, next_cell, mask, next_mask
     cdef Py_ssize_t feature, n_features = job.book.n_features
     cdef real* panel = job.book.panel + first_unit * n_features
     cdef real* cells
@@ -30,12 +30,18 @@ cdef inline vec sweep_tile(
         steps[v] = v_load(job.steps + first_unit + v * LANES) if moves else v_set(0)
     for feature in range(n_features):
         cell, next_cell = v_set(row[feature] if moves else 0), v_set(next_row[feature])
+        mask = v_set(row[n_features + feature] if masked and moves else 1)
+        next_mask = v_set(next_row[n_features + feature] if masked else 1)
         for v in range(n_vecs):
             cells = panel + (v * n_features + feature) * LANES
             units = v_load(cells)
             if moves:
-                units = v_fma(v_sub(cell, units), steps[v], units)
+                units = v_fma(
+                    v_sub(cell, units), v_mul(steps[v], mask) if masked else steps[v], units
+                )
                 v_store(cells, units)
+            if masked:
+                units = v_mul(units, next_mask)
             scores[v] = add_feature(metric, scores[v], next_cell, units)
     for v in range(n_vecs):
         v_store(job.scores + first_unit + v * LANES, scores[v])
@@ -53,44 +59,52 @@ cdef inline bint any_step(const real* steps, int n_vecs) noexcept nogil:
 
 
 cdef inline vec sweep_strips(
-    Metric metric, int n_vecs, const Online* job, Py_ssize_t unit, const real* row,
+    Metric metric, bint masked, int n_vecs, const Online* job, Py_ssize_t unit, const real* row,
     const real* next_row, vec low,
 ) noexcept nogil:
     # With few features, moving by zero is cheaper than a branch that cannot be predicted.
     if row != NULL and (job.book.n_features < 8 or any_step(job.steps + unit, n_vecs)):
-        return sweep_tile(metric, n_vecs, True, job, unit, row, next_row, low)
-    return sweep_tile(metric, n_vecs, False, job, unit, row, next_row, low)
+        return sweep_tile(metric, masked, n_vecs, True, job, unit, row, next_row, low)
+    return sweep_tile(metric, masked, n_vecs, False, job, unit, row, next_row, low)
 
 
 cdef inline real sweep_panel(
-    Metric metric, const Online* job, const real* row, const real* next_row
+    Metric metric, bint masked, const Online* job, const real* row, const real* next_row
 ) noexcept nogil:
     cdef vec low = v_set(INFINITY)
     cdef Py_ssize_t unit, n_left
     for unit from 0 <= unit < job.book.n_units by GROUP:
         n_left = job.book.n_units - unit
         if n_left > GROUP - LANES:
-            low = sweep_strips(metric, TILE_VECS, job, unit, row, next_row, low)
+            low = sweep_strips(metric, masked, TILE_VECS, job, unit, row, next_row, low)
         elif n_left <= LANES:
-            low = sweep_strips(metric, 1, job, unit, row, next_row, low)
+            low = sweep_strips(metric, masked, 1, job, unit, row, next_row, low)
         elif TILE_VECS > 2 and n_left <= 2 * LANES:
-            low = sweep_strips(metric, 2, job, unit, row, next_row, low)
+            low = sweep_strips(metric, masked, 2, job, unit, row, next_row, low)
         elif TILE_VECS > 3:
-            low = sweep_strips(metric, 3, job, unit, row, next_row, low)
+            low = sweep_strips(metric, masked, 3, job, unit, row, next_row, low)
     return v_least(low)
+
+
+cdef inline real sweep_metrics(
+    Metric metric, bint masked, const Online* job, const real* row, const real* next_row
+) noexcept nogil:
+    if metric == MANHATTAN:
+        return sweep_panel(MANHATTAN, masked, job, row, next_row)
+    if metric == CHEBYSHEV:
+        return sweep_panel(CHEBYSHEV, masked, job, row, next_row)
+    if metric == DOT:
+        return sweep_panel(DOT, masked, job, row, next_row)
+    return sweep_panel(EUCLIDEAN, masked, job, row, next_row)
 
 
 cdef real sweep(
     Metric metric, const Online* job, const real* row, const real* next_row
 ) noexcept nogil:
     """Step the units towards `row`, if any, and score them for `next_row`. Returns the least."""
-    if metric == MANHATTAN:
-        return sweep_panel(MANHATTAN, job, row, next_row)
-    if metric == CHEBYSHEV:
-        return sweep_panel(CHEBYSHEV, job, row, next_row)
-    if metric == DOT:
-        return sweep_panel(DOT, job, row, next_row)
-    return sweep_panel(EUCLIDEAN, job, row, next_row)
+    if job.book.has_gaps:
+        return sweep_metrics(metric, True, job, row, next_row)
+    return sweep_metrics(metric, False, job, row, next_row)
 
 
 cdef void step_on_sphere(const Online* job, const real* row) noexcept nogil:
@@ -104,7 +118,8 @@ cdef void step_on_sphere(const Online* job, const real* row) noexcept nogil:
         strip, step, square = job.book.panel + unit * n_features, v_load(job.steps + unit), zero
         for feature in range(n_features):
             cells = v_load(strip + feature * LANES)
-            cells = v_fma(v_sub(v_set(row[feature]), cells), step, cells)
+            if not job.book.has_gaps or row[n_features + feature] != 0:
+                cells = v_fma(v_sub(v_set(row[feature]), cells), step, cells)
             v_store(strip + feature * LANES, cells)
             square = v_fma(cells, cells, square)
         factor = v_if_less(zero, square, v_div(one, v_sqrt(square)), one)
@@ -147,6 +162,8 @@ cdef inline Py_ssize_t first_unit_at(const Online* job, real least) noexcept nog
 cdef inline Py_ssize_t pick_winner(const Online* job, Py_ssize_t row, real least) noexcept nogil:
     """The first unit with the least score, unless that has overflowed or underflowed."""
     cdef real faint = <real>(REAL_MIN / REAL_EPSILON)
+    if job.book.metric == COSINE and has_gaps(job.table, row):  # the chords say nothing
+        return remeasured_winner(job, row, INFINITY)
     if not faint <= fabs(least) <= REAL_MAX:
         return remeasured_winner(job, row, 2 * faint if fabs(least) < faint else INFINITY)
     return first_unit_at(job, least)

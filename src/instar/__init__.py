@@ -14,7 +14,10 @@ from instar._kmeans import KMeans
 from instar._lattice import Lattice
 from instar._nearest import nearest
 from instar._runtime import runtime_info
+from instar._segments import Segments
 from instar._som import SOM
+from instar._storage import load
+from instar._supervised import SOMClassifier, SOMRegressor
 
 __version__ = "0.1.0"
 
@@ -30,7 +33,11 @@ __all__ = [
     "Instar",
     "KMeans",
     "Lattice",
+    "SOMClassifier",
+    "SOMRegressor",
+    "Segments",
     "choose_n_clusters",
+    "load",
     "metrics",
     "nearest",
     "neurons",
@@ -40,6 +47,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name == "reference":  # loaded on first use, to keep `import instar` quick
+    if name in ("plot", "reference"):  # loaded on first use, to keep `import instar` quick
         return import_module(f"instar.{name}")
     raise AttributeError(f"module 'instar' has no attribute {name!r}")

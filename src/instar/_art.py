@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from instar._arguments import check_number, check_positive
-from instar._convert import Table
+from instar._data import Data
 from instar._network import Network
 from instar._resonance import ResonanceClusterer
-from instar._rows import Rows
 from instar._types import Floats
 
 
@@ -70,24 +69,15 @@ class ART1(ResonanceClusterer):
         packed = self._network.prototypes.astype("<u8").view(np.uint8)
         return np.unpackbits(packed, axis=1, count=self.n_features_in_, bitorder="little")
 
-    def _empty_network(self, rows: Rows) -> Network:
-        return Network("templates", np.empty((0, (rows.n_features + 63) // 64), np.uint64))
+    def _empty_network(self, data: Data) -> Network:
+        return Network("templates", np.empty((0, (data.n_features + 63) // 64), np.uint64))
 
-    def _configure(self, network: Network, rows: Rows, is_chunk: bool) -> Network:
+    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
         threshold = 0 if self.binarize is None else check_number("binarize", self.binarize, -np.inf)
         return replace(network, choice=check_positive("choice", self.choice), threshold=threshold)
 
-    def _admit(self, table: Table) -> Rows:
-        rows = super()._admit(table)
-        if self.binarize is None:
-            is_bit = (table.values == 0) | (table.values == 1)
-            if not is_bit.all():
-                row, column = divmod(int(is_bit.argmin()), rows.n_features)
-                raise ValueError(
-                    f"X has {table.values[row, column]:g} at row {row}, column {column}, but "
-                    "binarize=None takes only 0 and 1"
-                )
-        return rows
+    def _cells(self) -> str:
+        return "bits" if self.binarize is None else "finite"
 
 
 class ART2A(ResonanceClusterer):
@@ -144,10 +134,10 @@ class ART2A(ResonanceClusterer):
         self._check_fitted()
         return self._network.prototypes.copy()
 
-    def _empty_network(self, rows: Rows) -> Network:
-        return Network("sphere", np.empty((0, rows.n_features), rows.dtype))
+    def _empty_network(self, data: Data) -> Network:
+        return Network("sphere", np.empty((0, data.n_features), data.gate.dtype))
 
-    def _configure(self, network: Network, rows: Rows, is_chunk: bool) -> Network:
+    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
         return replace(
             network,
             learning_rate=check_number("learning_rate", self.learning_rate, most=1),

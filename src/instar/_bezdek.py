@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from instar._gate import weighted_mean
+from instar._data import Data
 from instar._lloyd import move_to_means
-from instar._pca import leading_axes
+from instar._moments import moments_of
+from instar._pca import leading_axes, scatter_times
 from instar._rows import Rows
-from instar._tally import summarize
 from instar._types import Floats
 
 # Centers nearer than this share of the rows' distance from them are on their way to one point.
@@ -18,42 +18,45 @@ _MERGED_GAP = 0.02
 class Bezdek:
     """Each center moves to the mean of all rows, weighted by their memberships to the power m."""
 
-    def __init__(self, rows: Rows, centers: Floats, m: float, settled_shift: float) -> None:
-        self.rows, self._m, self._settled_shift = rows, m, settled_shift
+    def __init__(self, data: Data, centers: Floats, m: float, settled_shift: float) -> None:
+        self._data, self._m, self._settled_shift = data, m, settled_shift
         self._assign(centers)
 
     def advance(self, round_number: int) -> bool:
-        before, has_weight = self.centers, self.weights > 0
-        means = self._sums / np.where(has_weight, self.weights, 1)[:, None]
-        self._assign(move_to_means(self.rows, before, means, has_weight))
+        before, has_weight = self.centers, self.weights[:, None] > 0
+        means = self._sums / np.where(has_weight, self.weights[:, None], 1)
+        self._assign(move_to_means(self._data, before, means, has_weight))
         return bool(np.square(self.centers - before, dtype=np.float64).sum() <= self._settled_shift)
 
     def _assign(self, centers: Floats) -> None:
-        self.centers = centers
-        self._sums, self.weights, self.error = self.rows.fuzzy_sums(centers, self._m)
+        sums = self._data.total(Rows.fuzzy_sums, centers, self._m)
+        self.centers, self._sums, self.weights = centers, sums[:-2].T, sums[-2].copy()
+        self.error = float(sums[-1, 0])
 
 
-def safe_exponent(rows: Rows) -> float:
+def safe_exponent(data: Data) -> float:
     """An m halfway from 1 to the one above which all centers merge, and at most 2.
 
     With L the top eigenvalue of the mean outer product of the centred rows at unit length, the
     merged state is stable above m = 1 / (1 - 2 L).
     """
-    (mean,) = summarize(rows).means
-    squares = rows.nearest(mean[None])[1] ** 2
-    counts = np.where(squares > 1e-250, 1.0 if rows.weights is None else rows.weights, 0)
-    if not counts.any():
-        return 2.0
-    unit_rows = rows.reweighted(counts / np.maximum(squares, 1e-250))
-    (top,) = leading_axes(unit_rows, mean, float(counts.sum()), 1)[1]
-    return 2.0 if top >= 1 / 3 else float(1 + top / (1 - 2 * top))
+    mean = moments_of(data).means
+    (top,) = leading_axes(data, _unit_scatter_times, mean, data.census.weight, 1)[1]
+    return float(1 + top / (1 - 2 * top)) if 0 < top < 1 / 3 else 2.0
 
 
-def count_distinct(centers: Floats, distances: Floats, weights: Floats | None) -> int:
-    """How many centers have not merged with an earlier one, given the rows' distances."""
+def _unit_scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
+    squares = rows.distances_to(mean[None], np.zeros(len(rows), np.intp)) ** 2
+    weights = np.where(squares > 1e-250, 1.0 if rows.weights is None else rows.weights, 0)
+    unit_rows = Rows(rows.values, rows.metric, rows.n_threads)
+    return scatter_times(unit_rows.prepare(weights / np.maximum(squares, 1e-250)), mean, vectors)
+
+
+def count_distinct(centers: Floats, quantization_error: float) -> int:
+    """How many centers have not merged with an earlier one."""
     if len(centers) == 1:
         return 1
-    reach = _MERGED_GAP * weighted_mean(distances, weights) + 1e-12 * np.abs(centers).max()
+    reach = _MERGED_GAP * quantization_error + 1e-12 * np.abs(centers).max()
     units = Rows(np.ascontiguousarray(centers), "euclidean", 1)
     if units.n_nearest(centers, 2)[1][:, 1].min() > reach:
         return len(centers)

@@ -13,9 +13,10 @@ from instar import metrics
 from instar._arguments import check_choice, check_count
 from instar._bezdek import count_distinct
 from instar._clusters import ClusterModel
+from instar._convert import open_source
 from instar._fuzzy_cmeans import FuzzyCMeans
+from instar._gate import read_rows
 from instar._kmeans import KMeans
-from instar._rows import Rows
 from instar._types import Floats, Indices, TableLike
 
 # By name: whether higher is better, and the measure of some rows and a model fitted on them.
@@ -104,20 +105,24 @@ def choose_n_clusters(
     counts = np.array([check_count("Each of candidates", k) for k in candidates], np.intp)
     names = ["bic", "calinski_harabasz"] if criterion == "auto" else [criterion]
 
+    rows = read_rows(X, "X", check_choice("metric", model.metric, model._metrics))
+    source, seen = open_source(X, "X")._replace(table=rows.values, library="numpy"), rows.as_seen()
     models, objectives = [], np.empty(len(counts))
     scores = {name: np.full(len(counts), np.nan) for name in names}
     for at, count in enumerate(counts):
         fitted = type(model)(**model.get_params() | {"n_clusters": int(count)})
         with warnings.catch_warnings():  # of collapse, which the scores report
             warnings.filterwarnings("ignore", "X has only|At m=")
-            rows = fitted.fit(X)._rows(X)
+            fitted.fit(source)
         models.append(fitted)
         is_batch = isinstance(fitted, KMeans | FuzzyCMeans)
-        objectives[at] = fitted.history_[-1] if is_batch else np.sum(fitted.novelty_score(X) ** 2)
-        if count < len(rows) and not _has_collapsed(fitted, rows):
+        objectives[at] = (
+            fitted.history_[-1] if is_batch else np.sum(fitted.novelty_score(source) ** 2)
+        )
+        if count < len(seen) and not _has_collapsed(fitted, source):
             for name in names:
                 if count > 1 or name == "bic":
-                    scores[name][at] = criteria[name][1](rows.as_seen(), fitted)
+                    scores[name][at] = criteria[name][1](seen, fitted)
 
     best = None
     for name in names:  # each chooses among the counts up to the last one's choice
@@ -134,10 +139,10 @@ def choose_n_clusters(
     )
 
 
-def _has_collapsed(model: ClusterModel, rows: Rows) -> bool:
+def _has_collapsed(model: ClusterModel, X: TableLike) -> bool:
     centers = model.cluster_centers_
     if not np.bincount(model.labels_, minlength=len(centers)).all():
         return True
     return isinstance(model, FuzzyCMeans) and (
-        count_distinct(centers, rows.distances_to(centers, model.labels_), None) < len(centers)
+        count_distinct(centers, model.quantization_error(X)) < len(centers)
     )

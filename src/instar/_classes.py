@@ -65,8 +65,12 @@ def _check_one_kind(labels: NDArray[Any]) -> None:
             )
 
 
-def merge_classes(known: NDArray[Any] | None, labels: ArrayLike) -> NDArray[Any]:
-    """The sorted union of the known classes and some labels."""
+def merge_classes(
+    known: NDArray[Any] | None, labels: ArrayLike, announced: ArrayLike | None = None
+) -> NDArray[Any]:
+    """The sorted union of the known classes, some labels, and the classes announced with them."""
+    if announced is not None:
+        return merge_classes(merge_classes(known, labels), announced)
     new: NDArray[Any] = np.unique(_checked(np.asarray(labels).ravel()))
     if known is None:
         return new
@@ -91,7 +95,7 @@ class Classifier(Estimator):
 
     def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy."""
-        predicted = self.predict(X)
+        predicted = np.asarray(self.predict(X))
         is_right = predicted == read_labels(y, len(predicted))
         return weighted_mean(is_right, read_weights(sample_weight, len(predicted)))
 

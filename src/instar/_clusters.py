@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import ClassVar, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_count, make_generator
+from instar._data import Data
 from instar._prototypes import PrototypeModel
-from instar._rows import Rows
 from instar._starts import find_start
 from instar._training import Training, run_rounds
 from instar._types import Floats, Seed
@@ -26,8 +26,6 @@ RunType = TypeVar("RunType", bound=Run)
 
 
 class ClusterModel(PrototypeModel):
-    _searches_often: ClassVar[bool] = True
-
     n_clusters: int
     init: str | ArrayLike
     random_state: Seed
@@ -35,36 +33,34 @@ class ClusterModel(PrototypeModel):
     _wins: Floats  # the weight behind each center
     _remainders: Floats  # what rounding to float32 took from each center
 
-    def _start(self, rows: Rows, generator: np.random.Generator, is_chunk: bool = False) -> Floats:
+    def _start(self, data: Data, generator: np.random.Generator, is_chunk: bool = False) -> Floats:
         n_clusters = check_count("n_clusters", self.n_clusters)
-        if n_clusters > rows.n_present and (not is_chunk or isinstance(self.init, str)):
+        if n_clusters > data.census.n_present and (not is_chunk or isinstance(self.init, str)):
             raise ValueError(
                 "n_clusters must be from 1 to the number of rows that have weight "
-                f"(n_samples={rows.n_present}), got {n_clusters}"
+                f"(n_samples={data.census.n_present}), got {n_clusters}"
                 + ". Pass a larger first chunk, or an array as init"
                 * is_chunk
             )
-        if not is_chunk and self._searches_often:
-            rows.expect_many_searches(n_clusters)
-        return find_start(self.init, _STARTS, rows, n_clusters, generator)
+        return find_start(self.init, _STARTS, data, n_clusters, generator)
 
     def _best_run(
-        self, rows: Rows, make_run: Callable[[Floats], RunType], n_init: object, max_iter: object
+        self, data: Data, make_run: Callable[[Floats], RunType], n_init: object, max_iter: object
     ) -> RunType:
         """Train from `n_init` starts, and keep the run that ends with the least error."""
         n_starts, n_rounds = check_count("n_init", n_init), check_count("max_iter", max_iter)
         generator, best = make_generator(self.random_state), None
         for _ in range(n_starts if isinstance(self.init, str) else 1):
-            run = make_run(self._start(rows, generator))
+            run = make_run(self._start(data, generator))
             history = run_rounds(run, n_rounds, type(self).__name__, self.verbose)
             if best is None or run.error < best.error:
                 best, self.history_ = run, history
         assert best is not None
         return best
 
-    def _begin_stream(self, rows: Rows) -> None:
-        start = self._start(rows, make_generator(self.random_state), is_chunk=True)
-        self._set_centers(start, np.zeros(len(start)), rows.dtype)
+    def _begin_stream(self, data: Data) -> None:
+        start = self._start(data, make_generator(self.random_state), is_chunk=True)
+        self._set_centers(start, np.zeros(len(start)), data.gate.dtype)
 
     def _take_centers(self, centers: Floats) -> None:
         self.n_clusters = len(centers)

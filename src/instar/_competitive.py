@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 
 from instar._arguments import check_choice, check_count, check_flag, check_number, make_generator
 from instar._clusters import ClusterModel
-from instar._epochs import Epochs, epoch_order, in_parts, measure, stream_horizon
-from instar._rows import Rows
+from instar._data import Data
+from instar._epochs import OnlineEpochs, lessons, stream_horizon
 from instar._runtime import core
 from instar._training import run_rounds
-from instar._types import Floats, Indices, Seed
+from instar._types import Floats, Seed
 from instar.schedules import Linear, Schedule, ScheduleLike, as_schedule
 
 _DEFAULT_RATE = Linear(0.5, 0.005)
@@ -98,24 +98,26 @@ class CompetitiveLearning(ClusterModel):
         self._check_fitted()
         return self._wins.copy()
 
-    def _fit(self, rows: Rows) -> None:
+    def _fit(self, data: Data) -> None:
         n_epochs, tol = check_count("n_epochs", self.n_epochs), check_number("tol", self.tol)
         rate, generator = self._rate(), make_generator(self.random_state)
         shuffler = generator if check_flag("shuffle", self.shuffle) else None
-        start = self._start(rows, generator)
-        self._set_centers(start, np.zeros(len(start)), rows.dtype)
-        self._wind_up(n_epochs * rows.n_present)
+        start = self._start(data, generator)
+        self._set_centers(start, np.zeros(len(start)), data.gate.dtype)
+        self._wind_up(n_epochs * data.census.n_present)
 
-        def epoch(run: Epochs, number: int) -> Floats:
-            self._take_steps(rows, epoch_order(rows, shuffler))
+        def epoch(centers: Floats, number: int) -> Floats:
+            self._learn_chunk(data, shuffler)
             return self.cluster_centers_
 
-        run = Epochs(rows, start, epoch, tol if rate is not None and rate.is_constant else None)
+        run = OnlineEpochs(
+            data, start, epoch, tol if rate is not None and rate.is_constant else None
+        )
         self.history_ = run_rounds(run, n_epochs, type(self).__name__, self.verbose)
-        self.labels_, self._step = run.labels, self._n_steps
+        self._step = self._n_steps
 
-    def _begin_stream(self, rows: Rows) -> None:
-        super()._begin_stream(rows)
+    def _begin_stream(self, data: Data) -> None:
+        super()._begin_stream(data)
         self._wind_up(stream_horizon(self.horizon, len(self._wins)))
 
     def _take_centers(self, centers: Floats) -> None:
@@ -123,29 +125,24 @@ class CompetitiveLearning(ClusterModel):
         self._wind_up(stream_horizon(self.horizon, len(centers)))
         self._step = self._n_steps
 
-    def _learn_chunk(self, rows: Rows) -> None:
-        self._take_steps(rows, rows.present)
-        self.labels_, error = measure(rows, self.cluster_centers_)
-        self.history_ = np.array([error])
-
     def _wind_up(self, n_steps: int) -> None:
         self._step, self._n_steps = 0, n_steps
         self._shares = np.full(len(self._wins), 1 / len(self._wins))
 
-    def _take_steps(self, rows: Rows, order: Indices) -> None:
+    def _learn_chunk(self, data: Data, shuffler: np.random.Generator | None = None) -> None:
         if self.balance is not None:
             check_choice("balance", self.balance, core.BALANCES)
-            if rows.metric == "dot":
+            if self._metric == "dot":
                 raise ValueError(
                     f"balance={self.balance!r} needs a distance, which metric='dot' is not"
                 )
         rate, centers = self._rate(), self._exact_centers()
         wins, self._shares = self._wins.copy(), self._shares.copy()
-        for part, steps in in_parts(order, self._step):
+        for rows, order, steps in lessons(data, self._step, shuffler):
             rates = None if rate is None else rate(steps, self._n_steps)
-            rows.learn_winners(part, centers, rates, wins, self.balance, self._shares)
-        self._set_centers(centers, wins, rows.dtype)
-        self._step += len(order)
+            rows.learn_winners(order, centers, rates, wins, self.balance, self._shares)
+        self._set_centers(centers, wins, data.gate.dtype)
+        self._step += data.census.n_present
 
     def _rate(self) -> Schedule | None:
         """The schedule, or None for "1/n"."""

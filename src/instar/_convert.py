@@ -10,13 +10,78 @@ from numpy.typing import NDArray
 
 from instar._types import Floats, TableLike
 
+SINGLE, DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 _CELLS_PER_BLOCK = 2**18
 
 
-class Table(NamedTuple):
-    values: Floats  # C-contiguous, aligned, native float32 or float64
-    columns: tuple[object, ...] | None  # of a data frame
-    is_copy: bool
+class Source(NamedTuple):
+    """A table whose shape and types have been checked, and whose cells have not been read."""
+
+    table: Any
+    library: str  # "numpy", "memmap", "pandas", "polars" or "dask"
+    is_single: bool  # all float32
+    columns: tuple[object, ...] | None = None  # of a data frame
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        n_rows, n_features = self.table.shape
+        return n_rows, n_features
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """float32 is computed as float32, and all else as float64."""
+        return SINGLE if self.is_single else DOUBLE
+
+    def is_ready_as(self, dtype: np.dtype[Any]) -> bool:
+        if self.library not in ("numpy", "memmap") or self.table.dtype != dtype:
+            return False
+        flags = self.table.flags
+        return bool(flags.c_contiguous and flags.aligned)
+
+    def rows(self, start: int, stop: int) -> Source:
+        table = self.table.iloc if self.library == "pandas" else self.table
+        return self._replace(table=table[start:stop])
+
+    def read(self, dtype: np.dtype[Any], scaling: Scaling | None = None) -> Floats:
+        """The cells as a C-contiguous array, copied once at most."""
+        if scaling is None and self.is_ready_as(dtype):
+            return np.asarray(self.table)
+        if self.library == "dask":
+            return open_source(self.table.compute(), "X").read(dtype, scaling)
+        # Block by block: no second copy is made, and column-major data transpose within the cache.
+        values = np.empty(self.shape, dtype)
+        n_rows = max(_CELLS_PER_BLOCK // self.shape[1], 256)
+        with np.errstate(over="ignore"):  # an infinity is reported later, with its place
+            for start in range(0, len(values), n_rows):
+                block = self if n_rows >= len(values) else self.rows(start, start + n_rows)
+                cells = block._cells(dtype)
+                values[start : start + n_rows] = cells if scaling is None else scaling.apply(cells)
+        return values
+
+    def _cells(self, dtype: np.dtype[Any]) -> Any:
+        if self.library == "pandas":
+            return self.table.to_numpy(dtype, na_value=np.nan)
+        if self.library == "polars":
+            polars = sys.modules["polars"]
+            return self.table.cast(polars.Float32 if dtype == SINGLE else polars.Float64).to_numpy()
+        return self.table
+
+
+class Scaling(NamedTuple):
+    """For each feature, scaled = (value - offset) / spread."""
+
+    offsets: Floats
+    spreads: Floats
+
+    def apply(self, values: Floats) -> Floats:
+        return (values - self.offsets) / self.spreads
+
+    def undo(self, scaled: Floats) -> Floats:
+        return scaled * self.spreads + self.offsets
+
+
+def is_dask(X: object) -> bool:
+    return isinstance(X, getattr(sys.modules.get("dask.array"), "Array", ()))
 
 
 def frame_library(X: object) -> str | None:
@@ -26,42 +91,42 @@ def frame_library(X: object) -> str | None:
     return None
 
 
-def to_table(
-    X: TableLike, name: str, dtype: np.dtype[Any] | None = None, may_narrow: bool = True
-) -> Table:
-    """Convert `X`, copying it at most once.
-
-    Without `dtype`, float32 stays float32 and the rest becomes float64. With it, `X` takes that
-    type, unless that would lose digits and `may_narrow` is false.
-    """
+def open_source(X: TableLike, name: str) -> Source:
+    if isinstance(X, Source):
+        return X
     library = None if type(X) is np.ndarray else frame_library(X)
-    if library is None:
-        X = _as_numeric_array(X, name)
-        is_single = X.dtype.kind == "f" and X.itemsize == 4
-    else:
+    if library is not None:
         X, is_single = _check_frame(X, name, library)
+        _check_shape(X.shape, name)
+        return Source(X, library, is_single, tuple(X.columns))
+    if type(X) is not np.ndarray and is_dask(X):
+        library = "dask"
+        if X.dtype.kind not in "biuf":
+            raise TypeError(f"{name} must hold real numbers, not {X.dtype}")
+        if np.isnan(X.shape).any():
+            X = X.copy().compute_chunk_sizes()
+    else:
+        library, X = "memmap" if isinstance(X, np.memmap) else "numpy", _as_numeric_array(X, name)
     _check_shape(X.shape, name)
-    if dtype is None or not (may_narrow or is_single):
-        dtype = np.dtype(np.float32 if is_single else np.float64)
-
-    if library is None and X.dtype == dtype and X.flags.c_contiguous and X.flags.aligned:
-        return Table(X, None, is_copy=False)
-    # Block by block: no second copy is made, and column-major data transpose within the cache.
-    values = np.empty(X.shape, dtype)
-    n_rows = max(_CELLS_PER_BLOCK // X.shape[1], 256)
-    with np.errstate(over="ignore"):  # an infinity is reported later, with its place
-        for start in range(0, len(values), n_rows):
-            values[start : start + n_rows] = _block(X, slice(start, start + n_rows), library, dtype)
-    return Table(values, None if library is None else tuple(X.columns), is_copy=True)
+    return Source(X, library, X.dtype.kind == "f" and X.itemsize == 4)
 
 
-def _block(X: TableLike, rows: slice, library: str | None, dtype: np.dtype[Any]) -> Any:
-    if library == "pandas":
-        return X.iloc[rows].to_numpy(dtype, na_value=np.nan)
-    if library == "polars":
-        polars = sys.modules[library]
-        return X[rows].cast(polars.Float32 if dtype == np.float32 else polars.Float64).to_numpy()
-    return X[rows]
+def with_filled_columns(source: Source, filled: Floats) -> Any:
+    """For a frame, a copy whose columns with gaps come from `filled`. Else `filled` itself."""
+    frame = source.table
+    if source.library == "pandas":
+        frame = frame.copy()
+        for column in np.flatnonzero(frame.isna().any()):
+            frame.isetitem(int(column), filled[:, column])
+        return frame
+    if source.library == "polars":
+        series = sys.modules["polars"].Series
+        return frame.with_columns(
+            series(old.name, new)
+            for old, new in zip(frame, filled.T, strict=True)
+            if old.has_nulls() or (old.dtype.is_float() and old.is_nan().any())
+        )
+    return filled
 
 
 def _check_frame(X: TableLike, name: str, library: str) -> tuple[TableLike, bool]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import os
 from importlib import import_module
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from instar._convert import Table, to_table
+from instar._convert import Source, open_source
 from instar._gate import check_columns, check_width
 from instar._types import TableLike
 
@@ -55,6 +56,16 @@ class Estimator:
         vars(self).update(params)
         return self
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the whole model to one ``.npz`` file, for `instar.load`. It holds no pickle.
+
+        If writing fails, a file that was already at `path` stays as it was.
+        """
+        from instar._storage import save  # which knows every model
+
+        self._check_fitted()
+        save(self, path)
+
     def __repr__(self) -> str:
         with np.printoptions(threshold=6, edgeitems=1):
             changed = [
@@ -94,13 +105,14 @@ class Estimator:
         if columns is not None and all(isinstance(column, str) for column in columns):
             self.feature_names_in_ = np.array(columns, dtype=object)
 
-    def _first_table(self, X: TableLike) -> Table:
-        table = to_table(X, "X")
-        self._note_features(table.values.shape[1], table.columns)
-        return table
+    def _first_source(self, X: TableLike) -> Source:
+        source = open_source(X, "X")
+        self._note_features(source.shape[1], source.columns)
+        return source
 
-    def _later_table(self, X: TableLike, dtype: np.dtype[Any], may_narrow: bool) -> Table:
-        table = to_table(X, "X", dtype, may_narrow)
-        check_columns(table.columns, self._columns)
-        check_width("X", table.values.shape[1], self.n_features_in_, type(self).__name__)
-        return table
+    def _later_source(self, X: TableLike) -> Source:
+        self._check_fitted()
+        source = open_source(X, "X")
+        check_columns(source.columns, self._columns)
+        check_width("X", source.shape[1], self.n_features_in_, type(self).__name__)
+        return source

@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from instar._arguments import check_number, check_positive
 from instar._classes import Classifier, class_numbers, merge_classes, read_labels
-from instar._network import Network
+from instar._data import Data
+from instar._moments import extremes_of
+from instar._network import Network, best_choices
 from instar._resonance import ResonanceClusterer, ResonanceModel
 from instar._rows import Rows
 from instar._types import Floats, Indices, TableLike
@@ -52,20 +54,20 @@ class BoxModel(ResonanceModel):
         self._check_fitted()
         return self._network.prototypes.copy()
 
-    def _empty_network(self, rows: Rows) -> Network:
-        self.bounds_ = np.repeat([[np.inf], [-np.inf]], rows.n_features, axis=1)
+    def _empty_network(self, data: Data) -> Network:
+        self.bounds_ = np.repeat([[np.inf], [-np.inf]], data.n_features, axis=1)
         self._n_bounding_rows = _ROWS_TO_FIX_BOUNDS
-        return Network("boxes", np.empty((0, 2, rows.n_features), rows.dtype))
+        return Network("boxes", np.empty((0, 2, data.n_features), data.gate.dtype))
 
-    def _configure(self, network: Network, rows: Rows, is_chunk: bool) -> Network:
+    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
         is_auto = isinstance(self.bounds, str) and self.bounds == "auto"
         bounds = (
-            self._widened_bounds(rows) if is_auto else _read_bounds(self.bounds, rows.n_features)
+            self._widened_bounds(data) if is_auto else _read_bounds(self.bounds, data.n_features)
         )
-        self._n_bounding_rows = max(self._n_bounding_rows - len(rows), 0) if is_chunk else 0
+        self._n_bounding_rows = max(self._n_bounding_rows - data.n_rows, 0) if is_chunk else 0
         if (bounds != self.bounds_).any():
             self.bounds_, ranges = bounds, bounds[1] - bounds[0]
-            scales = 1 / np.maximum(ranges, np.finfo(rows.dtype).tiny)
+            scales = 1 / np.maximum(ranges, np.finfo(data.gate.dtype).tiny)
             network = network.with_scales(np.where(ranges > 0, scales, 0 if is_auto else 1))
         return replace(
             network,
@@ -73,12 +75,12 @@ class BoxModel(ResonanceModel):
             learning_rate=check_number("learning_rate", self.learning_rate, most=1),
         )
 
-    def _widened_bounds(self, rows: Rows) -> Floats:
+    def _widened_bounds(self, data: Data) -> Floats:
         low, high = self.bounds_
         may_widen = (low == high) | (self._n_bounding_rows > 0)
         if not may_widen.any():
             return self.bounds_
-        least, most = rows.extremes()
+        least, most = extremes_of(data)
         return np.where(may_widen, [np.minimum(low, least), np.maximum(high, most)], self.bounds_)
 
 
@@ -163,37 +165,41 @@ class FuzzyARTMAP(BoxModel, Classifier):
         self._check_fitted()
         return self.classes_[self._network.classes]
 
-    def predict(self, X: TableLike) -> NDArray[Any]:
+    def predict(self, X: TableLike) -> Any:
         """Return the class of each row's best choice."""
-        rows = self._rows(X)
-        return self.category_classes_[self._network.choose(rows)[0]]
+        return self._data(X).per_row(_best_class, self._network, self.category_classes_)
 
-    def predict_proba(self, X: TableLike) -> Floats:
+    def predict_proba(self, X: TableLike) -> Any:
         """Return a share for each class, which falls with the novelty of its best category.
 
         The shares rank the classes as `predict` does. They are not calibrated.
         """
-        rows, network = self._rows(X), self._network
-        novelties = np.full((len(rows), len(self.classes_)), np.inf)
-        categories = np.zeros(novelties.shape, np.intp)
-        for number in np.unique(np.asarray(network.classes)):
-            members = np.flatnonzero(network.classes == number)
-            labels, choices = network.subset(members).choose(rows)
-            novelties[:, number] = np.clip(1 - choices, 1e-300, 1e300)
-            categories[:, number] = members[labels]
-        shares: Floats = (novelties.min(axis=1, keepdims=True) / novelties) ** _SHARPNESS
-        # In a tie, the class of the oldest category stays ahead.
-        oldest = np.where(shares == 1, categories, network.n_categories).argmin(axis=1)
-        shares[np.arange(len(rows)), oldest] += 1e-12
-        shares /= shares.sum(axis=1, keepdims=True)
-        return shares
+        return self._data(X).per_row(_class_shares, self._network, len(self.classes_))
 
     def _read_classes(self, y: Any, n_rows: int) -> Indices:
         labels, announced = read_labels(y[0], n_rows), y[1]
         known = None if self._network.classes is None else self.classes_
-        self.classes_ = merge_classes(known, labels)
-        if announced is not None:
-            self.classes_ = merge_classes(self.classes_, announced)
+        self.classes_ = merge_classes(known, labels, announced)
         owners = self.classes_[:0] if known is None else known[self._network.classes]
         self._network = replace(self._network, classes=class_numbers(self.classes_, owners))
         return class_numbers(self.classes_, labels)
+
+
+def _best_class(rows: Rows, network: Network, category_classes: NDArray[Any]) -> NDArray[Any]:
+    return category_classes[best_choices(rows, network)[0]]
+
+
+def _class_shares(rows: Rows, network: Network, n_classes: int) -> Floats:
+    novelties = np.full((len(rows), n_classes), np.inf)
+    categories = np.zeros(novelties.shape, np.intp)
+    for number in np.unique(np.asarray(network.classes)):
+        members = np.flatnonzero(network.classes == number)
+        labels, choices = best_choices(rows, network.subset(members))
+        novelties[:, number] = np.clip(1 - choices, 1e-300, 1e300)
+        categories[:, number] = members[labels]
+    shares: Floats = (novelties.min(axis=1, keepdims=True) / novelties) ** _SHARPNESS
+    # In a tie, the class of the oldest category stays ahead.
+    oldest = np.where(shares == 1, categories, network.n_categories).argmin(axis=1)
+    shares[np.arange(len(rows)), oldest] += 1e-12
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares

@@ -5,17 +5,21 @@ from __future__ import annotations
 import math
 import warnings
 from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_number
+from instar._batch import measure, summarize
 from instar._bezdek import Bezdek, count_distinct, safe_exponent
 from instar._clusters import ClusterModel
-from instar._gate import read_weights, weighted_mean
+from instar._convert import DOUBLE
+from instar._data import Data
+from instar._epochs import lessons
 from instar._lloyd import move_to_means
+from instar._moments import moments_of
 from instar._rows import Rows
-from instar._tally import Tally, summarize
 from instar._types import Floats, Seed, TableLike
 
 _MOST_RETRIES = 4  # of m="auto", each with half the fuzziness
@@ -60,7 +64,6 @@ class FuzzyCMeans(ClusterModel):
     """
 
     _metrics = ("euclidean",)
-    _searches_often = False
 
     m_: float
     objective_: float
@@ -90,74 +93,76 @@ class FuzzyCMeans(ClusterModel):
         self.n_threads = n_threads
         self.verbose = verbose
 
-    def predict_proba(self, X: TableLike) -> Floats:
+    def predict_proba(self, X: TableLike) -> Any:
         """Return the memberships, of shape (n_samples, n_clusters)."""
-        return self._rows(X).fuzzy_shares(self.cluster_centers_, self.m_)
+        return self._data(X).per_row(Rows.fuzzy_shares, self.cluster_centers_, self.m_)
 
     def score(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return minus the objective on `X`, so that higher is better."""
-        rows = self._rows(X)
-        rows.set_weights(read_weights(sample_weight, len(rows)))
-        return -rows.fuzzy_sums(self.cluster_centers_, self.m_)[2]
+        return -self._objective(self._data(X, sample_weight))
 
-    def _fit(self, rows: Rows) -> None:
+    def _fit(self, data: Data) -> None:
         given_m, tol = self._given_m(), check_number("tol", self.tol)
-        self.m_ = given_m or safe_exponent(rows)
-        settled_shift = tol and tol * summarize(rows).variance()
+        self.m_ = given_m or safe_exponent(data)
+        settled_shift = tol and tol * moments_of(data).variance
 
         def make_run(start: Floats) -> Bezdek:
             if isinstance(self.init, str):  # a row that lies on a center would hold it there
-                weights, means, _ = Tally(rows, start).update(rows.labels(start))
-                start = move_to_means(rows, start, means, weights > 0)
-            return Bezdek(rows, start, self.m_, settled_shift)
+                summary, _ = summarize(data, start, is_first=True)
+                start = move_to_means(data, start, summary.means, summary.cell_weights > 0)
+            return Bezdek(data, start, self.m_, settled_shift)
 
         for n_retries_left in reversed(range(1 if given_m else 1 + _MOST_RETRIES)):
-            run = self._best_run(rows, make_run, self.n_init, self.max_iter)
-            self.labels_, distances = rows.nearest(run.centers)
-            n_distinct = count_distinct(run.centers, distances, rows.weights)
-            rounding = 1e-12 * np.abs(run.centers).max()
-            is_exact = weighted_mean(distances, rows.weights) <= rounding
+            run = self._best_run(data, make_run, self.n_init, self.max_iter)
+            error = measure(data, run.centers)[1] / data.census.weight
+            n_distinct = count_distinct(run.centers, error)
+            is_exact = error <= 1e-12 * np.abs(run.centers).max()
             if n_distinct == len(run.centers) or is_exact or not n_retries_left:
                 break
             self.m_ = (1 + self.m_) / 2
-        self._set_centers(run.centers, run.weights, rows.dtype)
+        self._set_centers(run.centers, run.weights, data.gate.dtype)
         self.objective_ = run.error
         if n_distinct < len(run.centers):
-            self._warn_of_merging(rows, n_distinct, is_exact)
+            self._warn_of_merging(data, n_distinct, is_exact)
 
-    def _warn_of_merging(self, rows: Rows, n_distinct: int, is_exact: bool) -> None:
+    def _warn_of_merging(self, data: Data, n_distinct: int, is_exact: bool) -> None:
         message = f"X has only {n_distinct} distinct rows, so some centers are the same"
         if not is_exact:
-            better = min(safe_exponent(rows), (1 + self.m_) / 2)
+            better = min(safe_exponent(data), (1 + self.m_) / 2)
             message = (
                 f"At m={self.m_:g} the {self.n_clusters} centers merged into {n_distinct}. "
                 f"Try m={1 + float(f'{better - 1:.2g}'):g}, or m='auto'"
             )
         warnings.warn(message, stacklevel=4)
 
-    def _begin_stream(self, rows: Rows) -> None:
+    def _begin_stream(self, data: Data) -> None:
         given_m = self._given_m()
-        if given_m is None and rows.n_present < 3:
+        if given_m is None and data.census.n_present < 3:
             raise ValueError(
-                f"A first chunk of {rows.n_present} row(s) is too small for m='auto'. "
+                f"A first chunk of {data.census.n_present} row(s) is too small for m='auto'. "
                 "Pass a larger one, or a number as m"
             )
-        super()._begin_stream(rows)
-        self.m_ = given_m or safe_exponent(rows)
+        super()._begin_stream(data)
+        self.m_ = given_m or safe_exponent(data)
         self._wins = np.ones_like(self._wins)  # or the first row would draw every center onto it
 
-    def _learn_chunk(self, rows: Rows) -> None:
+    def _learn_chunk(self, data: Data) -> None:
         centers, wins = self._exact_centers(), self._wins.copy()
-        # Every step moves every center by very little, which float32 would round away.
-        for part in rows.in_float64():
-            if part.n_present:
-                part.learn_fuzzily(part.present, centers, wins, self.m_)
-        self._set_centers(centers, wins, rows.dtype)
-        self.labels_ = rows.labels(self.cluster_centers_)
-        self.objective_ = rows.fuzzy_sums(self.cluster_centers_, self.m_)[2]
-        self.history_ = np.array([self.objective_])
+        for rows, order, _ in lessons(data):
+            # Every step moves every center by very little, which float32 would round away.
+            wide = Rows(rows.values[order].astype(DOUBLE, copy=False), "euclidean", 1)
+            wide.prepare(None if rows.weights is None else rows.weights[order])
+            wide.learn_fuzzily(wide.present, centers, wins, self.m_)
+        self._set_centers(centers, wins, data.gate.dtype)
+
+    def _chunk_error(self, data: Data) -> float:
+        self.objective_ = self._objective(data)
+        return self.objective_
+
+    def _objective(self, data: Data) -> float:
+        return float(data.total(Rows.fuzzy_sums, self.cluster_centers_, self.m_)[-1, 0])
 
     def _take_centers(self, centers: Floats) -> None:
         super()._take_centers(centers)

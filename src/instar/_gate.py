@@ -2,61 +2,99 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._convert import Table, to_table
-from instar._rows import Rows
+from instar._convert import DOUBLE, Scaling, Source, open_source
+from instar._rows import Rows, weighted_sum
+from instar._runtime import thread_count
 from instar._types import Floats, TableLike
 
 # By item size. Differences of float32, and weighted sums of squares of float64, must not overflow.
-_GREATEST_CELL = {4: 1e37, 8: 1e100}
-_LEAST_SCALE = 1e-100
-_LEAST_WEIGHT = 1e-50
+GREATEST_CELL = {4: 1e37, 8: 1e100}
 
 
-def admit_rows(table: Table, name: str, metric: str, n_threads: int) -> Rows:
-    rows = Rows(table.values, metric, n_threads, is_copy=table.is_copy)
-    limit = _GREATEST_CELL[table.values.itemsize]
-    row = rows.find_bad_row(limit)
-    if row is None:
+class Gate(NamedTuple):
+    """How a source, or any part of it, becomes rows for the kernels."""
+
+    dtype: np.dtype[Any]
+    metric: str
+    n_threads: int
+    name: str = "X"
+    cells: str = "finite"  # or "missing", to let NaN in, or "bits", for 0 and 1 alone
+    scaling: Scaling | None = None
+
+    def admit(
+        self, source: Source, weights: ArrayLike | None = None, first_row: int = 0
+    ) -> AdmittedRows:
+        rows = AdmittedRows(source.read(self.dtype, self.scaling), self.metric, self.n_threads)
+        rows.gate, rows.source, rows.first_row = self, source, first_row
+        limit = GREATEST_CELL[self.dtype.itemsize]
+        bad_row = rows.find_bad_row(limit)
+        if bad_row is not None and self.cells == "missing":
+            bad_row = rows.note_gaps(limit)
+        if bad_row is None and self.cells == "bits":
+            is_binary = ((rows.values == 0) | (rows.values == 1)).all(axis=1)
+            bad_row = None if is_binary.all() else int(is_binary.argmin())
+        if bad_row is not None:
+            raise self._bad_cell(
+                rows.values[bad_row], source.rows(bad_row, bad_row + 1), first_row + bad_row
+            )
+        rows.prepare(read_weights(weights, len(rows), first_row=first_row))
         return rows
-    column = int(np.argmin(np.abs(table.values[row]) < limit))
-    cell = table.values[row, column]
-    place = f"row {row}, column {column}"
-    if table.columns is not None:
-        place += f" ({table.columns[column]!r})"
-    if np.isnan(cell):
-        raise ValueError(f"{name} has NaN at {place}. Drop or fill missing values first")
-    found = "infinity, or a value too large," if np.isinf(cell) else f"{cell:g}"
-    raise ValueError(
-        f"{name} has {found} at {place}. In {cell.dtype}, values must be under {limit:g} in size"
-    )
+
+    def _bad_cell(self, cells: Floats, given: Source, row: int) -> ValueError:
+        limit = GREATEST_CELL[self.dtype.itemsize]
+        is_bad = ~(np.abs(cells) < limit)
+        if self.cells != "finite":
+            is_bad = (
+                (cells != 0) & (cells != 1) if self.cells == "bits" else is_bad & ~np.isnan(cells)
+            )
+        column = int(is_bad.argmax())
+        cell, place = given.read(DOUBLE)[0, column], f"row {row}, column {column}"
+        if given.columns is not None:
+            place += f" ({given.columns[column]!r})"
+        if np.isnan(cell):
+            found, rule = "NaN", "Drop or fill missing values; only the SOM models take them"
+        elif abs(cells[column]) < limit:
+            found, rule = f"{cell:g}", "With binarize=None, cells must be 0 or 1"
+        else:
+            found = "infinity, or a value too large," if np.isinf(cell) else f"{cell:g}"
+            rule = f"In {self.dtype}, values must be under {limit:g} in size"
+            rule += ", once scaled" * (self.scaling is not None)
+        return ValueError(f"{self.name} has {found} at {place}. {rule}")
 
 
-def admit_for_training(rows: Rows, sample_weight: ArrayLike | None) -> None:
-    """Give the rows their weights, and refuse rows from which nothing can be learned."""
-    weights = read_weights(sample_weight, len(rows))
-    if rows.factors is not None and not rows.factors.all():  # a row of zeros moves nothing
-        rows.idle_weight = weighted_sum(rows.factors == 0, weights)
-        weights = (rows.factors > 0) * (1.0 if weights is None else weights)
-    rows.set_weights(weights)
-    if (
-        rows.dtype == np.float64
-        and rows.metric != "cosine"
-        and np.abs(rows.values[0]).max() < _LEAST_SCALE
-        and rows.find_bad_row(_LEAST_SCALE) is None
-        and rows.values.any()
-    ):
-        raise ValueError(
-            f"All of X is under {_LEAST_SCALE:g} in size, too small to square. Scale it up"
-        )
+class AdmittedRows(Rows):
+    """Rows that know where they came from."""
+
+    gate: Gate
+    source: Source
+    first_row: int  # in the whole table
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.gate.admit, (self.source, self.given_weights, self.first_row)
+
+    def __sizeof__(self) -> int:  # by which Dask decides what to spill
+        return self.values.nbytes
+
+
+def read_rows(
+    X: TableLike, name: str, metric: str = "euclidean", dtype: np.dtype[Any] | None = None
+) -> Rows:
+    """A whole table, in `dtype` or in its own width."""
+    source = open_source(X, name)
+    return Gate(dtype or source.dtype, metric, thread_count(None), name).admit(source)
 
 
 def read_weights(
-    numbers: ArrayLike | None, n_rows: int, name: str = "sample_weight", most: float = 1e50
+    numbers: ArrayLike | None,
+    n_rows: int,
+    name: str = "sample_weight",
+    most: float = 1e50,
+    first_row: int = 0,
 ) -> Floats | None:
     if numbers is None:
         return None
@@ -69,29 +107,29 @@ def read_weights(
     valid = (weights >= 0) & (weights <= most)
     if not valid.all():
         row = int(np.argmin(valid))
-        raise ValueError(f"{name} has {weights[row]} at row {row}; it must be 0 to {most:g}")
-    if 0 < weights.max() < _LEAST_WEIGHT:
-        raise ValueError(f"All of {name} is under {_LEAST_WEIGHT:g}. Scale it up")
+        raise ValueError(
+            f"{name} has {weights[row]} at row {first_row + row}; it must be 0 to {most:g}"
+        )
     return weights
 
 
-def weighted_sum(values: Any, weights: Floats | None) -> float:
-    return float(np.sum(values if weights is None else values * weights))
-
-
 def weighted_mean(values: Any, weights: Floats | None) -> float:
-    total = len(values) if weights is None else float(weights.sum())
-    if total == 0:
-        raise ValueError("sample_weight is zero for every row")
-    return weighted_sum(values, weights) / total
+    return share_of(
+        weighted_sum(values, weights), len(values) if weights is None else weights.sum()
+    )
+
+
+def share_of(total: float, weight: float) -> float:
+    if weight == 0:
+        raise ValueError("Every row of X has a sample_weight of zero, or is wholly missing")
+    return float(total / weight)
 
 
 def read_centers(
     centers: TableLike, name: str, metric: str, dtype: np.dtype[Any] | None = None
 ) -> Floats:
     """A checked copy of given prototypes, at unit length under cosine."""
-    rows = admit_rows(to_table(centers, name, dtype), name, metric, 1)
-    return rows.as_prototypes(slice(None))
+    return read_rows(centers, name, metric, dtype).as_prototypes(slice(None))
 
 
 def check_width(name: str, n_features: int, expected: int, reader: str) -> None:

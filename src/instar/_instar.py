@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_count, check_number
-from instar._convert import Table
-from instar._epochs import in_parts, stream_horizon
+from instar._convert import Source
+from instar._data import Data, open_data
+from instar._epochs import lessons, stream_horizon
 from instar._estimator import Estimator
-from instar._gate import admit_rows, check_width, read_centers, read_weights
+from instar._gate import Gate, check_width, read_centers, read_weights
 from instar._rows import Rows
 from instar._runtime import thread_count
-from instar._types import Floats, Indices, TableLike
+from instar._types import Floats, TableLike
 from instar.schedules import ScheduleLike, as_schedule
 
 
@@ -75,68 +76,67 @@ class Instar(Estimator):
     def fit(self, X: TableLike, y: object = None, gate: ArrayLike | None = None) -> Self:
         """Learn from a new start. `gate` has one number from 0 to 1 for each row."""
         draft, n_epochs = self._draft(), check_count("n_epochs", self.n_epochs)
-        rows = draft._begin(X)
-        draft._n_steps = n_epochs * len(rows)
+        data = draft._begin(X)
+        draft._n_steps = n_epochs * data.census.n_present
         for _ in range(n_epochs):
-            draft._take_steps(rows, gate)
+            draft._take_steps(data, gate)
         return self._adopt(draft)
 
     def partial_fit(self, X: TableLike, y: object = None, gate: ArrayLike | None = None) -> Self:
         """Learn from one more chunk of a stream."""
         draft = self._draft()
-        is_fitted = self.__sklearn_is_fitted__()
-        draft._take_steps(self._rows(X, may_narrow=True) if is_fitted else draft._begin(X), gate)
+        if self.__sklearn_is_fitted__():
+            draft._take_steps(self._data(self._later_source(X), self.weights_.dtype), gate)
+        else:
+            draft._take_steps(draft._begin(X), gate)
         return self._adopt(draft)
 
-    def decision_function(self, X: TableLike) -> Floats:
+    def decision_function(self, X: TableLike) -> Any:
         """Return the net input ``w.x``, with each row at unit length."""
-        rows = self._rows(X)
-        products = Rows(rows.values, "dot", rows.n_threads).nearest(self.weights_[None])[1]
-        return np.asarray(0 - products * np.asarray(rows.factors))
+        source = self._later_source(X)
+        return self._data(source, max(source.dtype, self.weights_.dtype)).per_row(
+            _net_input, self.weights_
+        )
 
-    def predict(self, X: TableLike) -> Indices:
+    def predict(self, X: TableLike) -> Any:
         """Return 1 for each row whose net input reaches the threshold, and 0 for the others."""
         return (self.decision_function(X) >= self._threshold()).astype(np.intp)
 
-    def _begin(self, X: TableLike) -> Rows:
-        rows = self._admit(self._first_table(X))
+    def _begin(self, X: TableLike) -> Data:
+        source = self._first_source(X)
         self._exact_weights = None
         if self.init is not None:
             if np.ndim(self.init) != 1:
                 raise ValueError(f"init must have shape (n_features,), got {np.shape(self.init)}")
             self._exact_weights = read_centers([self.init], "init", "dot", np.dtype(np.float64))
-            check_width("init", self._exact_weights.shape[1], rows.n_features, "X")
+            check_width("init", self._exact_weights.shape[1], self.n_features_in_, "X")
         self.n_iter_, self._step, self._n_steps = 0, 0, stream_horizon(self.horizon, 1)
-        return rows
+        return self._data(source, source.dtype)
 
-    def _take_steps(self, rows: Rows, gate: ArrayLike | None) -> None:
-        rate, threshold = (
-            as_schedule("learning_rate", self.learning_rate, most=1),
-            self._threshold(),
+    def _take_steps(self, data: Data, gate: ArrayLike | None) -> None:
+        rate = as_schedule("learning_rate", self.learning_rate, most=1)
+        gates, threshold = read_weights(gate, data.n_rows, "gate", most=1), self._threshold()
+        weights = None if self._exact_weights is None else self._exact_weights.copy()
+        for rows, order, steps in lessons(data, self._step):
+            outputs = np.ones(len(order)) if gates is None else gates[rows.first_row + order]
+            if weights is None and outputs.any():
+                weights = rows.as_prototypes(order[outputs > 0][:1]).astype(np.float64)
+            if weights is not None:
+                rates = rate(steps, self._n_steps) * outputs
+                rows.learn_instar(order, weights, rates, threshold if gates is None else -np.inf)
+            self._step += len(order)
+        self._exact_weights, self.n_iter_ = weights, self.n_iter_ + 1
+        self.weights_ = (np.zeros(data.n_features) if weights is None else weights[0]).astype(
+            data.gate.dtype
         )
-        gates = read_weights(gate, len(rows), "gate", most=1)
-        # A row of zeros has no direction, and moves nothing.
-        outputs = (np.asarray(rows.factors) > 0) * (1.0 if gates is None else gates)
-        weights = self._exact_weights
-        if weights is None and outputs.any():
-            weights = rows.as_prototypes(np.flatnonzero(outputs)[:1])
-        if weights is not None:
-            weights = self._exact_weights = weights.astype(np.float64)
-            for part, steps in in_parts(np.arange(len(rows)), self._step):
-                rates = rate(steps, self._n_steps) * outputs[part]
-                rows.learn_instar(part, weights, rates, threshold if gates is None else -np.inf)
-        self.weights_ = (np.zeros(rows.n_features) if weights is None else weights[0]).astype(
-            rows.dtype
-        )
-        self._step += len(rows)
-        self.n_iter_ += 1
 
     def _threshold(self) -> float:
         return check_number("threshold", self.threshold, -np.inf)
 
-    def _admit(self, table: Table) -> Rows:
-        return admit_rows(table, "X", "cosine", thread_count(self.n_threads))
+    def _data(self, source: Source, dtype: np.dtype[Any]) -> Data:
+        return open_data(source, Gate(dtype, "cosine", thread_count(self.n_threads)))
 
-    def _rows(self, X: TableLike, may_narrow: bool = False) -> Rows:
-        self._check_fitted()
-        return self._admit(self._later_table(X, self.weights_.dtype, may_narrow))
+
+def _net_input(rows: Rows, weights: Floats) -> Floats:
+    products = Rows(rows.values, "dot", rows.n_threads).nearest(weights[None])[1]
+    return np.asarray(0 - products * np.asarray(rows.factors))

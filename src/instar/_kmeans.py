@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from instar._arguments import check_number
 from instar._clusters import ClusterModel
-from instar._gate import read_weights, weighted_sum
-from instar._lloyd import Lloyd
-from instar._rows import Rows
-from instar._types import Floats, Seed, TableLike
+from instar._data import Data
+from instar._epochs import lessons
+from instar._lloyd import Lloyd, inertia
+from instar._types import Seed, TableLike
 
 
 class KMeans(ClusterModel):
@@ -90,20 +90,15 @@ class KMeans(ClusterModel):
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return minus the inertia of `X`, so that higher is better."""
-        rows = self._rows(X)
-        rows.set_weights(read_weights(sample_weight, len(rows)))
-        return -_inertia(rows, rows.nearest(self.cluster_centers_)[1])
+        return -float(self._data(X, sample_weight).total(inertia, self.cluster_centers_))
 
-    def _fit(self, rows: Rows) -> None:
+    def _fit(self, data: Data) -> None:
         tol = check_number("tol", self.tol)
         run = self._best_run(
-            rows, lambda start: Lloyd(rows, start, tol), self.n_init, self.max_iter
+            data, lambda start: Lloyd(data, start, tol), self.n_init, self.max_iter
         )
-        self._set_centers(run.centers, run.summary.weights, rows.dtype)
-        self.labels_ = run.labels
-        self.inertia_ = self.history_[-1] = _inertia(
-            rows, rows.distances_to(run.centers, run.labels)
-        )
+        self._set_centers(run.centers, run.summary.weights, data.gate.dtype)
+        self.history_[-1] = self._chunk_error(data)  # by direct differences, not from the sums
         if not run.can_repair:
             warnings.warn(
                 f"X has only {np.count_nonzero(self._wins)} distinct rows, so some of the "
@@ -111,16 +106,12 @@ class KMeans(ClusterModel):
                 stacklevel=3,
             )
 
-    def _learn_chunk(self, rows: Rows) -> None:
+    def _learn_chunk(self, data: Data) -> None:
         centers, wins = self._exact_centers(), self._wins.copy()
-        rows.learn_winners(rows.present, centers, None, wins)
-        self._set_centers(centers, wins, rows.dtype)
-        self.labels_, distances = rows.nearest(self.cluster_centers_)
-        self.inertia_ = _inertia(rows, distances)
-        self.history_ = np.array([self.inertia_])
+        for rows, order, _ in lessons(data):
+            rows.learn_winners(order, centers, None, wins)
+        self._set_centers(centers, wins, data.gate.dtype)
 
-
-def _inertia(rows: Rows, distances: Floats) -> float:
-    """The weighted sum of squared distances; under cosine, between unit vectors."""
-    squares = 2 * distances if rows.metric == "cosine" else distances**2
-    return weighted_sum(squares, rows.weights) + 2 * rows.idle_weight
+    def _chunk_error(self, data: Data) -> float:
+        self.inertia_ = float(data.total(inertia, self.cluster_centers_))
+        return self.inertia_

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from instar._epochs import Epochs, epoch_order, in_parts
+from instar._batch import summarize
+from instar._data import Data
+from instar._epochs import Epochs, OnlineEpochs, lessons
 from instar._lattice import Lattice
 from instar._lloyd import move_to_means
-from instar._rows import Rows
 from instar._smoothing import smooth_means
-from instar._tally import Tally
 from instar._types import Floats, Indices
 from instar.schedules import Schedule
 
@@ -26,40 +27,63 @@ class Plan(NamedTuple):
     n_steps: int  # that the schedules span
 
 
+class Targets(NamedTuple):
+    """Values that the units average as they move, and that play no part in the competition."""
+
+    of_rows: Callable[[Indices], Floats]  # (len(rows), n_targets)
+    averages: Floats  # (n_targets, n_units), updated in place
+
+
 def learn_online(
-    rows: Rows, order: Indices, centers: Floats, plan: Plan, first_step: int
+    data: Data,
+    centers: Floats,
+    plan: Plan,
+    first_step: int,
+    shuffler: np.random.Generator | None = None,
+    targets: Targets | None = None,
 ) -> Floats:
-    """Take one step for each row in `order`, and return the new prototypes."""
+    """Each row in turn pulls its winner and the winner's neighbours towards itself."""
     moved = centers.astype(np.float64)
-    for part, steps in in_parts(order, first_step):
+    for rows, order, steps in lessons(data, first_step, shuffler):
         sigmas, rates = plan.sigma(steps, plan.n_steps), plan.learning_rate(steps, plan.n_steps)
-        rows.learn_map(part, moved, rates, plan.lattice.grid, plan.neighborhood, sigmas)
+        carried = (
+            (None, None)
+            if targets is None
+            else (targets.of_rows(rows.first_row + order), targets.averages)
+        )
+        rows.learn_map(order, moved, rates, plan.lattice.grid, plan.neighborhood, sigmas, *carried)
     return moved.astype(centers.dtype, copy=False)
 
 
 def online_epochs(
-    rows: Rows, start: Floats, plan: Plan, tol: float, shuffler: np.random.Generator | None
+    data: Data, start: Floats, plan: Plan, tol: float, shuffler: np.random.Generator | None
 ) -> Epochs:
-    """Each row in turn pulls its winner and the winner's neighbours towards itself."""
-
-    def epoch(run: Epochs, number: int) -> Floats:
-        order = epoch_order(rows, shuffler)
-        return learn_online(rows, order, run.centers, plan, number * len(order))
+    def epoch(centers: Floats, number: int) -> Floats:
+        return learn_online(data, centers, plan, number * data.census.n_present, shuffler)
 
     may_stop = plan.sigma.is_constant and plan.learning_rate.is_constant
-    return Epochs(rows, start, epoch, tol if may_stop else None)
+    return OnlineEpochs(data, start, epoch, tol if may_stop else None)
 
 
-def batch_epochs(rows: Rows, start: Floats, plan: Plan, tol: float) -> Epochs:
+class BatchEpochs(Epochs):
     """Each unit moves to the mean of all rows, weighted by its nearness to their winners."""
-    tally = Tally(rows, start)
 
-    def epoch(run: Epochs, number: int) -> Floats:
-        weights, means, _ = tally.update(run.labels if number else rows.labels(start))
-        sigma = float(plan.sigma(number, plan.n_steps))
-        means, is_reached = smooth_means(
-            plan.lattice, plan.neighborhood, sigma, means, weights, rows.n_threads
+    def __init__(self, data: Data, start: Floats, plan: Plan, tol: float) -> None:
+        super().__init__(data, start, tol if plan.sigma.is_constant else None)
+        self._plan = plan
+        self._summary, _ = summarize(data, start, is_first=True)
+
+    def _epoch(self, number: int) -> Floats:
+        plan, summary = self._plan, self._summary
+        sigma, n_threads = float(plan.sigma(number, plan.n_steps)), self._data.gate.n_threads
+        means, shares = smooth_means(
+            plan.lattice, plan.neighborhood, sigma, summary.means, summary.cell_weights, n_threads
         )
-        return move_to_means(rows, run.centers, means, is_reached)
+        return move_to_means(self._data, self.centers, means, shares > 0)
 
-    return Epochs(rows, start, epoch, tol if plan.sigma.is_constant else None)
+    def _measure(self, round_number: int) -> tuple[Floats, float]:
+        if round_number == self._plan.n_steps - 1:
+            return super()._measure(round_number)
+        # The pass that measures one epoch gathers the sums of the next.
+        self._summary, distance = summarize(self._data, self.centers, False, measures=True)
+        return self._summary.weights, distance

@@ -4,58 +4,77 @@ from __future__ import annotations
 
 import numpy as np
 
+from instar._batch import labels_for, summarize
+from instar._data import Data
 from instar._rows import Rows
-from instar._tally import Summary, Tally
-from instar._types import Floats, Indices, Mask
+from instar._types import Floats, Mask
 
 
 class Lloyd:
-    def __init__(self, rows: Rows, centers: Floats, tol: float) -> None:
-        self.rows = rows
-        self._tally = Tally(rows, centers)
-        self._assign(centers)
-        self._settled_shift = tol * self.summary.variance()
-        self.can_repair = True
+    def __init__(self, data: Data, centers: Floats, tol: float) -> None:
+        self._data = data
+        self._assign(centers, is_first=True)
+        self._settled_shift = tol and tol * self.summary.variance()
+        self.can_repair = True  # false once all rows lie on centers, yet a cluster is empty
 
     def advance(self, round_number: int) -> bool:
-        before = self.centers
-        centers = move_to_means(self.rows, before, self.summary.means, self.summary.weights > 0)
-        if not self.summary.weights.all():
-            self.can_repair = self._repair(centers, np.flatnonzero(self.summary.weights == 0))
+        before, (weights, means, *_) = self.centers, self.summary
+        centers = move_to_means(self._data, before, means, weights[:, None] > 0)
+        if not weights.all():
+            empty = np.flatnonzero(weights == 0)
+            worst = _worst_fitted(self._data, before, centers, len(empty))
+            centers[empty[: len(worst)]], self.can_repair = worst, len(worst) == len(empty)
         shift = np.square(centers - before, dtype=np.float64).sum()
         if shift > 0:
             self._assign(centers)
         is_whole = self.summary.weights.all() or not self.can_repair
         return bool(shift == 0 or (shift <= self._settled_shift and is_whole))
 
-    def _assign(self, centers: Floats) -> None:
-        self.centers = centers
-        self.labels = self.rows.labels(centers)
-        self.summary: Summary = self._tally.update(self.labels)
-        self.error = self.summary.squared_error(centers) + 2 * self.rows.idle_weight
-
-    def _repair(self, centers: Floats, empty: Indices) -> bool:
-        """Give each empty unit the worst-fitted row. False if all rows lie on centers first."""
-        rows = self.rows
-        misfits = rows.distances_to(centers, self.labels)
-        if rows.weights is not None:
-            misfits[rows.weights == 0] = 0
-        # A unit vector, rounded, is not quite on the row that it came from.
-        on_center = (4 * np.finfo(rows.dtype).eps) ** 2 if rows.metric == "cosine" else 0
-        to_first = np.zeros(len(rows), np.intp)
-        for unit in empty:
-            worst = int(misfits.argmax())
-            if misfits[worst] <= on_center:
-                return False
-            centers[unit] = rows.as_prototypes(slice(worst, worst + 1))[0]
-            if unit != empty[-1]:
-                np.minimum(misfits, rows.distances_to(centers[unit, None], to_first), out=misfits)
-        return True
+    def _assign(self, centers: Floats, is_first: bool = False) -> None:
+        self.centers, (self.summary, _) = centers, summarize(self._data, centers, is_first)
+        self.error = self.summary.squared_error(centers) + 2 * self._data.census.idle_weight
 
 
-def move_to_means(rows: Rows, centers: Floats, means: Floats, moves: Mask) -> Floats:
-    """New prototypes: the `means` where `moves` is true, and the old `centers` elsewhere."""
-    if rows.metric == "cosine":  # opposite rows cancel, and point nowhere
-        moves = moves & means.any(axis=1)
-    moved = rows.fit_prototypes(means)
-    return moved if moves.all() else np.where(moves[:, None], moved, centers)
+def move_to_means(data: Data, centers: Floats, means: Floats, moves: Mask) -> Floats:
+    """New prototypes: the `means` in the cells or rows that `moves` marks, else the old."""
+    if data.gate.metric == "cosine":  # opposite rows cancel, and point nowhere
+        moves = moves & means.any(axis=1, keepdims=True)
+    if moves.all():
+        return data.as_prototypes(means)
+    moved = data.as_prototypes(np.where(moves, means, centers))
+    return np.where(moves.any(axis=1, keepdims=True), moved, centers)
+
+
+def inertia(rows: Rows, centers: Floats) -> float:
+    """The weighted sum of squared distances; under cosine, between unit vectors."""
+    distances = rows.distances_to(centers, labels_for(rows, centers))
+    return rows.total(2 * distances if rows.metric == "cosine" else distances**2, idle_value=2)
+
+
+def _worst_fitted(data: Data, before: Floats, after: Floats, count: int) -> Floats:
+    """Up to `count` rows, each the farthest from its own moved center and from those before it."""
+    points, misfits = map(
+        np.concatenate, zip(*data.each(_worst_in_part, before, after, count), strict=True)
+    )
+    if data.n_parts == 1 or not len(points):
+        return points
+    return _farthest_first(Rows(points, data.gate.metric, 1).prepare(), misfits, count)[0]
+
+
+def _worst_in_part(rows: Rows, before: Floats, after: Floats, count: int) -> tuple[Floats, Floats]:
+    misfits = rows.distances_to(after, labels_for(rows, before))
+    return _farthest_first(
+        rows, misfits if rows.weights is None else misfits * (rows.weights > 0), count
+    )
+
+
+def _farthest_first(rows: Rows, misfits: Floats, count: int) -> tuple[Floats, Floats]:
+    # A unit vector, rounded, is not quite on the row that it came from.
+    on_center = (4 * np.finfo(rows.dtype).eps) ** 2 if rows.metric == "cosine" else 0
+    chosen, left = np.empty(0, np.intp), misfits
+    while len(chosen) < count and left.max() > on_center:
+        chosen = np.append(chosen, left.argmax())
+        if len(chosen) < count:
+            gaps = rows.distances_to(rows.as_prototypes(chosen[-1:]), np.zeros(len(rows), np.intp))
+            left = np.minimum(left, gaps)
+    return rows.as_prototypes(chosen), misfits[chosen]

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from instar._arguments import check_choice
-from instar._convert import to_table
-from instar._gate import admit_rows, check_columns, check_width
+from instar._convert import open_source
+from instar._data import open_data
+from instar._gate import Gate, check_columns, check_width, read_rows
+from instar._rows import Rows
 from instar._runtime import core, thread_count
-from instar._types import Floats, Indices, TableLike
+from instar._types import TableLike
 
 
 def nearest(
     X: TableLike, centers: TableLike, metric: str = "euclidean", *, n_threads: int | None = None
-) -> tuple[Indices, Floats]:
+) -> Any:
     """Find the nearest center to each row, exactly. Ties go to the lowest index.
 
     Parameters
@@ -32,9 +36,8 @@ def nearest(
     (array([1, 0]), array([1. , 0.5]))
     """
     check_choice("metric", metric, core.METRICS)
-    units = to_table(centers, "centers")
-    admit_rows(units, "centers", "euclidean", 1)
-    table = to_table(X, "X", units.values.dtype, may_narrow=False)
-    check_columns(table.columns, units.columns)
-    check_width("X", table.values.shape[1], units.values.shape[1], "centers")
-    return admit_rows(table, "X", metric, thread_count(n_threads)).nearest(units.values)
+    units, source = open_source(centers, "centers"), open_source(X, "X")
+    check_columns(source.columns, units.columns)
+    check_width("X", source.shape[1], units.shape[1], "centers")
+    gate = Gate(max(source.dtype, units.dtype), metric, thread_count(n_threads))
+    return open_data(source, gate).per_row(Rows.nearest, read_rows(units, "centers").values)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from instar._data import Data
 from instar._rows import Rows
 from instar._runtime import check_memory
 from instar._types import Floats, Indices
@@ -32,27 +33,6 @@ class Network:
     sizes: Floats = field(default_factory=lambda: np.empty(0))
     classes: Indices | None = None
 
-    def learn(self, rows: Rows, classes: Indices | None) -> tuple[Network, Indices]:
-        """One pass. Returns the network after it, and each row's category."""
-        network, labels, next_row = replace(self), np.empty(len(rows), np.intp), 0
-        while next_row < len(rows):
-            network._resize(network.n_categories + min(len(rows), max(network.n_categories, 64)))
-            next_row = rows.resonate(network, classes, labels, next_row)
-        if network.n_categories < len(network.sizes):
-            network._resize(network.n_categories)
-        return network, labels
-
-    def choose(self, rows: Rows) -> tuple[Indices, Floats]:
-        """Each row's best choice, and its value."""
-        network = self
-        if self.prototypes.dtype.kind == "f" and self.prototypes.dtype != rows.dtype:
-            network = replace(self, prototypes=self.prototypes.astype(rows.dtype))
-            if self.scales is not None:
-                network = network.with_scales(self.scales)
-        labels, choices = np.empty(len(rows), np.intp), np.empty(len(rows))
-        rows.choose_categories(network, labels, choices)
-        return labels, choices
-
     def with_scales(self, scales: Floats) -> Network:
         scales = scales.astype(self.prototypes.dtype)
         return replace(self, scales=scales, sizes=np.full_like(self.sizes, np.nan))
@@ -66,7 +46,7 @@ class Network:
             classes=None,
         )
 
-    def _resize(self, capacity: int) -> None:
+    def resize(self, capacity: int) -> None:
         """Move to new arrays."""
         capacity = min(capacity, max(self.max_categories, self.n_categories))
         check_memory(f"A network of {capacity} categories", capacity * self.prototypes[:1].nbytes)
@@ -75,3 +55,31 @@ class Network:
                 new = np.empty((capacity, *old.shape[1:]), old.dtype)
                 new[: self.n_categories] = old[: self.n_categories]
                 setattr(self, name, new)
+
+
+def one_pass(before: Network, data: Data, classes: Indices | None) -> tuple[Network, Indices]:
+    """Present each row in turn. Returns the network after that, and each row's category."""
+    network, labels = replace(before), np.empty(data.n_rows, np.intp)
+    for rows in data.parts():
+        span, next_row = slice(rows.first_row, rows.first_row + len(rows)), 0
+        while next_row < len(rows):
+            if network.n_categories == len(network.sizes):
+                room = min(data.n_rows, max(network.n_categories, 64))
+                network.resize(network.n_categories + room)
+            next_row = rows.resonate(
+                network, None if classes is None else classes[span], labels[span], next_row
+            )
+    if network.n_categories < len(network.sizes):
+        network.resize(network.n_categories)
+    return network, labels
+
+
+def best_choices(rows: Rows, network: Network) -> tuple[Indices, Floats]:
+    """Each row's best choice, and its value."""
+    if network.prototypes.dtype.kind == "f" and network.prototypes.dtype != rows.dtype:
+        network = replace(network, prototypes=network.prototypes.astype(rows.dtype))
+        if network.scales is not None:
+            network = network.with_scales(network.scales)
+    labels, choices = np.empty(len(rows), np.intp), np.empty(len(rows))
+    rows.choose_categories(network, labels, choices)
+    return labels, choices

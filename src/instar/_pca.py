@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from instar._data import Data
+from instar._moments import observed_moments
 from instar._rows import Rows
 from instar._runtime import core
-from instar._tally import summarize
 from instar._types import Floats
 
 _MOST_PASSES = 20  # enough, unless the axes hardly differ
@@ -21,29 +23,39 @@ class PrincipalAxes(NamedTuple):
     deviations: Floats  # the standard deviation along each, greatest first
 
 
-def principal_axes(rows: Rows, n_axes: int) -> PrincipalAxes:
-    (weight,), (mean,), (scatter,) = summarize(rows)
-    directions, shares = leading_axes(rows, mean, scatter, n_axes)
-    return PrincipalAxes(mean, directions, np.sqrt(shares * scatter / weight))
+def principal_axes(data: Data, n_axes: int) -> PrincipalAxes:
+    """A missing cell counts as its feature's mean."""
+    moments = observed_moments(data)
+    scatter = float(moments.scatters.sum())
+    directions, shares = leading_axes(data, scatter_times, moments.means, scatter, n_axes)
+    return PrincipalAxes(
+        moments.means, directions, np.sqrt(shares * scatter / moments.weights.max())
+    )
 
 
-def leading_axes(rows: Rows, mean: Floats, scatter: float, n_axes: int) -> tuple[Floats, Floats]:
-    """The leading axes of the scatter about `mean`, and their shares of its total.
+def leading_axes(
+    data: Data,
+    times: Callable[[Rows, Floats, Floats], Floats],
+    mean: Floats,
+    trace: float,
+    n_axes: int,
+) -> tuple[Floats, Floats]:
+    """The leading axes of the matrix that `times` multiplies by, and their shares of its trace.
 
     Block Lanczos: each pass over the rows grows a Krylov space, until that holds the axes.
     """
-    directions, shares = np.zeros((n_axes, rows.n_features)), np.zeros(n_axes)
-    basis: Floats = np.empty((0, rows.n_features))
+    directions, shares = np.zeros((n_axes, data.n_features)), np.zeros(n_axes)
+    basis: Floats = np.empty((0, data.n_features))
     images = basis
-    block: Floats = np.random.default_rng(0).normal(size=(core.SCATTER_DIRECTIONS, rows.n_features))
-    for _ in range(_MOST_PASSES if scatter > 0 else 0):
+    block: Floats = np.random.default_rng(0).normal(size=(core.SCATTER_DIRECTIONS, data.n_features))
+    for _ in range(_MOST_PASSES if trace > 0 else 0):
         block = _extend_basis(basis, block)[len(basis) :]
         if not len(block):
             break
         if len(basis) + len(block) > _MOST_VECTORS:  # restart from the best half
             _, basis, images = _ritz_vectors(basis, images, _MOST_VECTORS // 2)
         basis = np.vstack([basis, block])
-        block = _scatter_times(rows, mean, block) / scatter
+        block = data.total(times, mean, block) / trace
         images = np.vstack([images, block])
         values, found, found_images = _ritz_vectors(basis, images, n_axes)
         directions[: len(found)], shares[: len(found)] = found, values
@@ -66,7 +78,7 @@ def _ritz_vectors(basis: Floats, images: Floats, count: int) -> tuple[Floats, Fl
     )
 
 
-def _scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
+def scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
     padded, products = np.zeros((2, core.SCATTER_DIRECTIONS, core.padded_width(rows.n_features)))
     padded[: len(vectors), : rows.n_features] = vectors
     rows.scatter(mean, padded, products)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_choice, check_count
-from instar._convert import to_table
-from instar._gate import admit_for_training, admit_rows, read_centers, read_weights, weighted_mean
+from instar._batch import labels_for, measure
+from instar._convert import Source, open_source
+from instar._data import Data, open_data
+from instar._gate import Gate, read_centers, share_of
 from instar._rows import Rows
 from instar._runtime import core, thread_count
 from instar._transformer import Transformer
@@ -27,13 +30,13 @@ class PrototypeModel(Transformer):
     history_: Floats
     _metric: str  # as it was when training began
 
-    def _fit(self, rows: Rows) -> None:
+    def _fit(self, data: Data) -> None:
         raise NotImplementedError
 
-    def _begin_stream(self, rows: Rows) -> None:
+    def _begin_stream(self, data: Data) -> None:
         raise NotImplementedError
 
-    def _learn_chunk(self, rows: Rows) -> None:
+    def _learn_chunk(self, data: Data) -> None:
         raise NotImplementedError
 
     def _take_centers(self, centers: Floats) -> None:
@@ -50,10 +53,10 @@ class PrototypeModel(Transformer):
             Arguments of the constructor.
         """
         model = cls(**params)
-        table = to_table(centers, "centers")
+        source = open_source(centers, "centers")
         model._metric = check_choice("metric", model.metric, cls._metrics)
-        model._note_features(table.values.shape[1], table.columns)
-        model._take_centers(read_centers(table.values, "centers", model._metric))
+        model._note_features(source.shape[1], source.columns)
+        model._take_centers(read_centers(source, "centers", model._metric))
         model.n_iter_ = 0
         return model
 
@@ -68,8 +71,9 @@ class PrototypeModel(Transformer):
             A row of weight zero is as good as absent.
         """
         draft = self._draft()
-        draft._fit(draft._first_rows(X, sample_weight))
-        draft.n_iter_ = len(draft.history_)
+        data = draft._first_data(X, sample_weight)
+        draft._fit(data)
+        draft.labels_, draft.n_iter_ = data.per_row(labels_for, draft._units), len(draft.history_)
         return self._adopt(draft)
 
     def partial_fit(
@@ -80,20 +84,10 @@ class PrototypeModel(Transformer):
         The first chunk fixes the start and the float width. `labels_` and `history_` then
         describe the latest chunk. The arguments are those of `fit`.
         """
-        draft = self._draft()
-        if self.__sklearn_is_fitted__():
-            rows = self._rows(X, may_narrow=True)
-            admit_for_training(rows, sample_weight)
-        else:
-            rows = draft._first_rows(X, sample_weight)
-            draft._begin_stream(rows)
-            draft.n_iter_ = 0
-        if rows.n_present == 0:
-            draft.labels_ = rows.labels(draft.cluster_centers_)
-        else:
-            draft._learn_chunk(rows)
-            draft.n_iter_ += 1
-        return self._adopt(draft)
+        draft, data = self._next_chunk(X, sample_weight)
+        if data.census.n_present:
+            draft._learn_chunk(data)
+        return self._adopt(draft._after_chunk(data))
 
     def fit_predict(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -107,11 +101,11 @@ class PrototypeModel(Transformer):
         """`fit`, then `transform`."""
         return self.fit(X, y, sample_weight).transform(X)
 
-    def predict(self, X: TableLike) -> Indices:
+    def predict(self, X: TableLike) -> Any:
         """Return each row's winner: the nearest unit, or the first of those equally near."""
-        return self._rows(X).labels(self.cluster_centers_)
+        return self._data(X).per_row(Rows.labels, self._units)
 
-    def winners(self, X: TableLike, n: int = 1) -> tuple[Indices, Floats]:
+    def winners(self, X: TableLike, n: int = 1) -> Any:
         """Find each row's `n` nearest units.
 
         Returns
@@ -119,28 +113,26 @@ class PrototypeModel(Transformer):
         indices, distances : ndarray of shape (n_samples, n)
             Nearest first. Distances are not squared.
         """
-        rows, n_units = self._rows(X), len(self.cluster_centers_)
+        data, n_units = self._data(X), len(self.cluster_centers_)
         if check_count("n", n) > n_units:
             raise ValueError(f"n must be from 1 to the {n_units} units of the model, got {n}")
-        return rows.n_nearest(self.cluster_centers_, int(n))
+        return data.per_row(Rows.n_nearest, self._units, int(n))
 
     def transform(self, X: TableLike) -> Any:
         """Return the distances to all units, of shape (n_samples, n_units)."""
-        return self._as_output(self._rows(X).distances(self.cluster_centers_), X)
+        return self._as_output(self._data(X).per_row(Rows.distances, self._units), X)
 
-    def quantize(self, X: TableLike) -> Floats:
+    def quantize(self, X: TableLike) -> Any:
         """Replace each row by its winner's prototype."""
-        labels = self.predict(X)
-        return self.cluster_centers_[labels]
+        return self._data(X).per_row(look_up, self._units, self.cluster_centers_)
 
-    def novelty_score(self, X: TableLike) -> Floats:
+    def novelty_score(self, X: TableLike) -> Any:
         """Return each row's distance to its winner: higher for rows that fit worse."""
-        return self._rows(X).nearest(self.cluster_centers_)[1]
+        return self._data(X).per_row(Rows.nearest, self._units)[1]
 
     def quantization_error(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean distance to the winner."""
-        distances = self.novelty_score(X)
-        return weighted_mean(distances, read_weights(sample_weight, len(distances)))
+        return share_of(*self._data(X, sample_weight).total(_total_distance, self._units))
 
     def score(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
@@ -151,18 +143,62 @@ class PrototypeModel(Transformer):
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
-    def _first_rows(self, X: TableLike, sample_weight: ArrayLike | None) -> Rows:
+    @property
+    def _units(self) -> Floats:
+        """The prototypes, as the kernels compare them with rows."""
+        return self.cluster_centers_
+
+    def _gate(self, dtype: np.dtype[Any]) -> Gate:
+        return Gate(dtype, self._metric, thread_count(self.n_threads))
+
+    def _first_gate(self, source: Source, sample_weight: ArrayLike | None) -> Gate:
+        return self._gate(source.dtype)
+
+    def _first_data(self, X: TableLike, sample_weight: ArrayLike | None) -> Data:
         self._metric = check_choice("metric", self.metric, self._metrics)
-        rows = admit_rows(self._first_table(X), "X", self._metric, thread_count(self.n_threads))
-        admit_for_training(rows, sample_weight)
-        if rows.n_present == 0:
+        source = self._first_source(X)
+        data = open_data(
+            source, self._first_gate(source, sample_weight), sample_weight, is_kept=True
+        )
+        if data.census.n_present == 0:
             raise ValueError(
                 "Every row of X has a sample_weight of zero"
+                + ", or is wholly missing" * (data.gate.cells == "missing")
                 + ", or is all zeros and so has no direction" * (self._metric == "cosine")
             )
-        return rows
+        return data
 
-    def _rows(self, X: TableLike, may_narrow: bool = False) -> Rows:
-        self._check_fitted()
-        table = self._later_table(X, self.cluster_centers_.dtype, may_narrow)
-        return admit_rows(table, "X", self._metric, thread_count(self.n_threads))
+    def _data(self, X: TableLike, sample_weight: ArrayLike | None = None) -> Data:
+        """Rows to be compared, in a width that rounds neither them nor the prototypes."""
+        source = self._later_source(X)
+        return open_data(source, self._gate(max(source.dtype, self._units.dtype)), sample_weight)
+
+    def _next_chunk(self, X: TableLike, sample_weight: ArrayLike | None) -> tuple[Self, Data]:
+        draft = self._draft()
+        if self.__sklearn_is_fitted__():
+            return draft, open_data(
+                self._later_source(X), self._gate(self._units.dtype), sample_weight
+            )
+        data = draft._first_data(X, sample_weight)
+        draft._begin_stream(data)
+        draft.n_iter_ = 0
+        return draft, data
+
+    def _after_chunk(self, data: Data) -> Self:
+        if data.census.n_present:
+            self.history_ = np.array([self._chunk_error(data)])
+            self.n_iter_ += 1
+        self.labels_ = data.per_row(labels_for, self._units)
+        return self
+
+    def _chunk_error(self, data: Data) -> float:
+        return measure(data, self._units)[1] / data.census.weight
+
+
+def look_up(rows: Rows, units: Floats, values: Floats) -> Floats:
+    """Each row's winner's entry in `values`; NaN for a wholly missing row."""
+    return rows.blanked(values[rows.labels(units)], np.nan)
+
+
+def _total_distance(rows: Rows, units: Floats) -> tuple[float, float]:
+    return rows.total(rows.nearest(units)[1], idle_value=1), rows.weight

@@ -10,27 +10,27 @@ from typing import Any, Self
 import numpy as np
 
 from instar._arguments import check_count, check_number
-from instar._convert import Table
+from instar._convert import Source
+from instar._data import Data, open_data
 from instar._estimator import Estimator
-from instar._gate import admit_rows
-from instar._network import Network
-from instar._rows import Rows
+from instar._gate import Gate
+from instar._network import Network, best_choices, one_pass
 from instar._runtime import thread_count
 from instar._training import run_rounds
-from instar._types import Floats, Indices, TableLike
+from instar._types import Indices, TableLike
 
 
 class Passes:
     """Passes over the rows, until one changes no label and founds no category."""
 
-    def __init__(self, network: Network, rows: Rows, classes: Indices | None) -> None:
-        self.network, self._rows, self._classes = network, rows, classes
-        self.labels: Indices = np.full(len(rows), -1, np.intp)
+    def __init__(self, network: Network, data: Data, classes: Indices | None) -> None:
+        self.network, self._data, self._classes = network, data, classes
+        self.labels: Indices = np.full(data.n_rows, -1, np.intp)
         self.error = 1.0  # the share of the labels that the last pass changed
 
     def advance(self, round_number: int) -> bool:
         before = self.labels  # a row that founds a category changes its label too
-        self.network, self.labels = self.network.learn(self._rows, self._classes)
+        self.network, self.labels = one_pass(self.network, self._data, self._classes)
         self.error = int(np.count_nonzero(self.labels != before)) / len(before)
         return self.error == 0
 
@@ -46,10 +46,10 @@ class ResonanceModel(Estimator):
     _network: Network
     _itemsize: int  # of the floats that the first rows fixed
 
-    def _empty_network(self, rows: Rows) -> Network:
+    def _empty_network(self, data: Data) -> Network:
         raise NotImplementedError
 
-    def _configure(self, network: Network, rows: Rows, is_chunk: bool) -> Network:
+    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
         """The network with the subclass's settings, checked, and ready for these rows."""
         raise NotImplementedError
 
@@ -59,33 +59,33 @@ class ResonanceModel(Estimator):
         self._check_fitted()
         return self._network.n_categories
 
-    def novelty_score(self, X: TableLike) -> Floats:
+    def novelty_score(self, X: TableLike) -> Any:
         """Return one minus each row's best choice value: higher for rows that fit worse."""
-        rows = self._rows(X)
-        return 1 - self._network.choose(rows)[1]
+        return 1 - self._data(X).per_row(best_choices, self._network)[1]
 
     def _learn(self, X: TableLike, y: Any, is_chunk: bool) -> tuple[Self, Indices]:
         """A draft that has learned from `X`, and the rows' categories."""
         draft = self._draft()
         if is_chunk and self.__sklearn_is_fitted__():
-            rows = self._rows(X, may_narrow=True)
+            data = self._open(self._later_source(X), self._itemsize)
         else:
-            rows = self._admit(draft._first_table(X))
-            draft._itemsize, draft.n_iter_ = rows.dtype.itemsize, 0
-            draft._network = draft._empty_network(rows)
-        classes = draft._read_classes(y, len(rows))
+            source = draft._first_source(X)
+            draft._itemsize, draft.n_iter_ = source.dtype.itemsize, 0
+            data = self._open(source, draft._itemsize)
+            draft._network = draft._empty_network(data)
+        classes = draft._read_classes(y, data.n_rows)
         most = self.max_categories
         network = replace(
-            draft._configure(draft._network, rows, is_chunk),
+            draft._configure(draft._network, data, is_chunk),
             vigilance=check_number("vigilance", self.vigilance, most=1),
             max_categories=sys.maxsize if most is None else check_count("max_categories", most),
         )
         if is_chunk:
-            draft._network, labels = network.learn(rows, classes)
+            draft._network, labels = one_pass(network, data, classes)
             draft.n_iter_ += 1
         else:
             passes, n_epochs = (
-                Passes(network, rows, classes),
+                Passes(network, data, classes),
                 check_count("n_epochs", self.n_epochs),
             )
             draft.n_iter_ = len(run_rounds(passes, n_epochs, type(self).__name__, self.verbose))
@@ -101,12 +101,16 @@ class ResonanceModel(Estimator):
     def _read_classes(self, y: Any, n_rows: int) -> Indices | None:
         return None
 
-    def _admit(self, table: Table) -> Rows:
-        return admit_rows(table, "X", "euclidean", thread_count(self.n_threads))
+    def _cells(self) -> str:
+        return "finite"
 
-    def _rows(self, X: TableLike, may_narrow: bool = False) -> Rows:
-        self._check_fitted()
-        return self._admit(self._later_table(X, np.dtype(f"f{self._itemsize}"), may_narrow))
+    def _open(self, source: Source, itemsize: int) -> Data:
+        dtype, n_threads = np.dtype(f"f{itemsize}"), thread_count(self.n_threads)
+        return open_data(source, Gate(dtype, "euclidean", n_threads, cells=self._cells()))
+
+    def _data(self, X: TableLike) -> Data:
+        source = self._later_source(X)
+        return self._open(source, max(source.dtype.itemsize, self._itemsize))
 
 
 class ResonanceClusterer(ResonanceModel):
@@ -124,10 +128,9 @@ class ResonanceClusterer(ResonanceModel):
         """`fit`, and return the category that each row resonated with in the last pass."""
         return self.fit(X).labels_
 
-    def predict(self, X: TableLike) -> Indices:
+    def predict(self, X: TableLike) -> Any:
         """Return each row's best choice. Vigilance plays no part, so it may not be `labels_`."""
-        rows = self._rows(X)
-        return self._network.choose(rows)[0]
+        return self._data(X).per_row(best_choices, self._network)[0]
 
     def _adopt_with_labels(self, draft: Self, labels: Indices) -> Self:
         draft.labels_ = labels

@@ -2,28 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from instar._runtime import check_memory, core
 from instar._types import Floats, Indices
 
+Results = TypeVar("Results", Indices, Floats)
+
+
+def weighted_sum(values: Any, weights: Floats | None) -> float:
+    return float(np.sum(values if weights is None else values * weights))
+
 
 class Rows(core.Rows):
-    """A table of rows under a metric. Under cosine, kernels take each row at unit length."""
+    """A table of rows under a metric. Under cosine, kernels take each row at unit length.
 
-    idle_weight = 0.0  # of the rows that count in the error but teach nothing
+    A row's weight in training is zero if it is wholly missing, or under cosine all zeros.
+    """
 
-    def __init__(self, values: Floats, metric: str, n_threads: int, is_copy: bool = False) -> None:
-        super().__init__(values, metric, n_threads)
-        self.may_copy = not is_copy
-        self.factors: Floats | None = None
-        if metric == "cosine":
-            self.factors = np.empty(len(values))
-            self.keep_unit_factors(self.factors)
+    given_weights: Floats | None = None
+    idle_weight = 0.0  # of the rows of zeros, which count in the error but teach nothing
+    blank: Indices | None = None  # the wholly missing rows
+    may_copy = False  # whether these rows will be searched often, and are not a copy already
+    memo: Any = None  # what the batch driver keeps from one pass to the next
+
+    def note_gaps(self, limit: float) -> int | None:
+        """Take NaN as missing. Returns the first row with a cell beyond `limit`, if any."""
+        counts = np.empty(len(self))
+        self.keep_observed(np.nextafter(self.dtype.type(limit), 0), counts)
+        self.blank = np.flatnonzero(counts == 0)
+        return int(counts.argmin()) if counts.min() < 0 else None
+
+    def prepare(self, weights: Floats | None = None) -> Self:
+        self.given_weights = weights
+        if self.blank is not None and len(self.blank):
+            weights = np.ones(len(self)) if weights is None else weights.copy()
+            weights[self.blank] = 0
+        if self.metric == "cosine":
+            self.keep_unit_factors(factors := np.empty(len(self)))
+            if not factors.all():
+                self.idle_weight = weighted_sum(factors == 0, weights)
+                weights = (factors > 0) * (1.0 if weights is None else weights)
+        if weights is not None:
+            self.set_weights(weights)
+        return self
+
+    @property
+    def weight(self) -> float:
+        """Of all the rows that count in the error."""
+        return (len(self) if self.weights is None else float(self.weights.sum())) + self.idle_weight
+
+    def total(self, values: Any, idle_value: float) -> float:
+        """The weighted sum of a value for each row; `idle_value` for the rows of zeros."""
+        if self.blank is not None:
+            values[self.blank] = 0
+        return weighted_sum(values, self.weights) + idle_value * self.idle_weight
 
     def __len__(self) -> int:
         return len(self.values)
@@ -55,68 +91,50 @@ class Rows(core.Rows):
         """The values, at unit length under cosine."""
         return self.values if self.factors is None else self.as_prototypes(slice(None))
 
-    def reweighted(self, weights: Floats) -> Rows:
-        rows = Rows(self.values, self.metric, self.n_threads)
-        rows.set_weights(weights)
-        return rows
-
-    def in_float64(self) -> Iterator[Rows]:
-        """The rows as float64, a block at a time."""
-        n_block_rows = max(1, 2**20 // self.n_features)
-        for start in range(0, len(self), n_block_rows):
-            block = slice(start, start + n_block_rows)
-            rows = Rows(
-                self.values[block].astype(np.float64, copy=False), self.metric, self.n_threads
+    def extremes(self) -> Floats:
+        """The least and the greatest observed value of each feature, in the rows with weight."""
+        values, n_features = self.values, self.n_features
+        if self.n_present < len(self):
+            has_weight = np.asarray(self.weights)[:, None] > 0
+            return np.array(
+                [f.reduce(values, 0, where=has_weight, initial=np.nan) for f in (np.fmin, np.fmax)]
             )
-            rows.set_weights(None if self.weights is None else self.weights[block])
-            yield rows
-
-    def fit_prototypes(self, points: Floats) -> Floats:
-        """Points in the rows' precision, and at unit length under cosine."""
-        if self.metric == "cosine":
-            points = Rows(np.ascontiguousarray(points), "cosine", 1).as_prototypes(slice(None))
-        return np.ascontiguousarray(points, self.dtype)
-
-    def extremes(self) -> tuple[Floats, Floats]:
-        """The least and the greatest value of each feature."""
         # NumPy reduces narrow rows slowly, so lay many side by side.
-        n_abreast = max(1, min(512 // self.n_features, len(self) // 8))
+        n_abreast = max(1, min(512 // n_features, len(self) // 8))
         n_whole = len(self) // n_abreast * n_abreast
-        wide, rest = (
-            self.values[:n_whole].reshape(-1, n_abreast, self.n_features),
-            self.values[n_whole:],
-        )
-        return np.vstack([wide.min(0), rest]).min(0), np.vstack([wide.max(0), rest]).max(0)
+        wide, rest = values[:n_whole].reshape(-1, n_abreast, n_features), values[n_whole:]
+        return np.array([f.reduce(np.vstack([f.reduce(wide), rest])) for f in (np.fmin, np.fmax)])
 
     def expect_many_searches(self, n_units: int) -> None:
         """Keep an int16 copy for the rounded screen, if that pays and is the only copy."""
         if self.may_copy and self.rounding_pays(n_units):
             self.may_copy = False
             # Any origin gives the same winners. One amid the rows keeps the shortlists short.
-            origin = self.as_prototypes(slice(None, None, len(self) // 64)).mean(0, np.float64)
+            sample = self.as_prototypes(slice(None, None, len(self) // 64))
+            origin = np.nansum(sample, 0, np.float64) / np.maximum((sample == sample).sum(0), 1)
             cells = np.empty((len(self), self.n_features + self.n_features % 2), np.int16)
             self.keep_rounded(origin, np.empty((len(self), 2)), cells)
 
     def labels(self, centers: Floats) -> Indices:
         labels = np.empty(len(self), np.intp)
         self.search(self._own(centers), 1, labels, None)
-        return labels
+        return self.blanked(labels, -1)
 
     def nearest(self, centers: Floats) -> tuple[Indices, Floats]:
         labels, distances = np.empty(len(self), np.intp), np.empty(len(self))
         self.search(self._own(centers), 1, labels, distances)
-        return labels, distances
+        return self.blanked(labels, -1), self.blanked(distances, np.nan)
 
     def n_nearest(self, centers: Floats, n: int) -> tuple[Indices, Floats]:
         check_memory(f"A list of the {n} nearest units to {len(self)} rows", 16 * len(self) * n)
         winners, distances = np.empty((len(self), n), np.intp), np.empty((len(self), n))
         self.search(self._own(centers), n, winners, distances)
-        return winners, distances
+        return self.blanked(winners, -1), self.blanked(distances, np.nan)
 
     def distances(self, centers: Floats) -> Floats:
         distances = self._table_for(centers)
         self.all_distances(self._own(centers), distances)
-        return distances
+        return self.blanked(distances, np.nan)
 
     def distances_to(self, centers: Floats, labels: Indices) -> Floats:
         distances = np.empty(len(self))
@@ -128,11 +146,17 @@ class Rows(core.Rows):
         self.memberships(self._own(centers), m, shares)
         return shares
 
-    def fuzzy_sums(self, centers: Floats, m: float) -> tuple[Floats, Floats, float]:
-        """For each unit, the sums of u^m x and of u^m; and the objective."""
+    def fuzzy_sums(self, centers: Floats, m: float) -> Floats:
+        """A column for each unit: its sums of u^m x, then of u^m. The objective is at [-1, 0]."""
         sums = np.zeros((self.n_features + 2, core.padded_width(len(centers))))
         self.fuzzy_tally(self._own(centers), m, sums)
-        return sums[:-2, : len(centers)].T, sums[-2, : len(centers)].copy(), float(sums[-1, 0])
+        return sums[:, : len(centers)]
+
+    def blanked(self, results: Results, filler: float) -> Results:
+        """The results, with `filler` for each wholly missing row."""
+        if self.blank is not None:
+            results[self.blank] = filler
+        return results
 
     def _table_for(self, centers: Floats) -> Floats:
         shape = len(self), len(centers)
@@ -141,3 +165,10 @@ class Rows(core.Rows):
 
     def _own(self, centers: Floats) -> Floats:
         return np.ascontiguousarray(centers, self.dtype)
+
+
+def as_prototypes(points: Floats, metric: str, dtype: np.dtype[Any]) -> Floats:
+    """Points in the given precision, and at unit length under cosine."""
+    if metric == "cosine":
+        points = Rows(np.ascontiguousarray(points), metric, 1).prepare().as_prototypes(slice(None))
+    return np.ascontiguousarray(points, dtype)

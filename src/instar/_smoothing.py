@@ -9,7 +9,7 @@ import numpy as np
 
 from instar._lattice import Grid, Lattice
 from instar._runtime import core
-from instar._types import Floats, Indices, Mask
+from instar._types import Floats, Indices
 
 # Weights are raised to this sum, so that the Gaussian's far tail, which places the empty units,
 # does not underflow in products with them.
@@ -23,23 +23,26 @@ def smooth_means(
     means: Floats,
     weights: Floats,
     n_threads: int,
-) -> tuple[Floats, Mask]:
+) -> tuple[Floats, Floats]:
     """Give each unit j the mean of all units' `means`, weighted by h(r_jc) * weights[c].
 
-    Also tells which units any weight has reached.
+    `weights` has one column, or one for each of `means`. Also returns the weight that reached
+    each unit, as a share of the whole. Where that is zero, the mean is meaningless.
     """
-    grid, n_columns = lattice.grid, means.shape[1]
+    grid, n_means, n_weights = lattice.grid, means.shape[1], weights.shape[1]
     cells = grid.cells if lattice.kind == "hex" else slice(None)
-    sums = np.zeros((math.prod(grid.sides), core.padded_width(n_columns + 1)))
-    weights = weights / weights.sum() * _TOTAL_WEIGHT
-    sums[cells, :n_columns], sums[cells, -1] = means * weights[:, None], weights
+    sums = np.zeros((math.prod(grid.sides), core.padded_width(n_means + n_weights + 1)))
+    weights = weights / weights.sum(axis=0).max() * _TOTAL_WEIGHT
+    sums[cells, :n_means], sums[cells, n_means : n_means + n_weights] = means * weights, weights
+    sums[cells, -1] = weights.any(axis=1) * _TOTAL_WEIGHT  # the kernel passes over empty cells
     spare = np.empty_like(sums)
     for offsets, taps in _stencils(grid, neighborhood, sigma):
         core.convolve(grid, offsets[taps > 0], taps[taps > 0], sums, spare, n_threads)
         sums, spare = spare, sums
-    totals = sums[cells, -1]
+    totals = sums[cells, n_means : n_means + n_weights]
     is_reached = totals > _TOTAL_WEIGHT * np.finfo(np.float64).tiny
-    return sums[cells, :n_columns] / np.where(is_reached, totals, 1)[:, None], is_reached
+    means = sums[cells, :n_means] / np.where(is_reached, totals, 1)
+    return means, totals * is_reached / _TOTAL_WEIGHT
 
 
 def _stencils(grid: Grid, neighborhood: str, sigma: float) -> Iterator[tuple[Indices, Floats]]:

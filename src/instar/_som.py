@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_choice, check_count, check_flag, check_number, make_generator
-from instar._epochs import measure, stream_horizon
-from instar._gate import read_weights, weighted_mean
-from instar._kohonen import Plan, batch_epochs, learn_online, online_epochs
+from instar._batch import measure
+from instar._convert import Scaling, Source, with_filled_columns
+from instar._data import Data, open_data
+from instar._epochs import stream_horizon
+from instar._gate import AdmittedRows, Gate, share_of
+from instar._kohonen import BatchEpochs, Targets, learn_online, online_epochs
 from instar._lattice import Lattice
-from instar._pca import PrincipalAxes, principal_axes
-from instar._prototypes import PrototypeModel
+from instar._map_settings import MapSettings, as_unit_rows, is_auto
+from instar._moments import find_scaling
+from instar._prototypes import PrototypeModel, look_up
 from instar._rows import Rows
-from instar._runtime import check_memory, core, thread_count
-from instar._starts import along_axes, find_start
+from instar._runtime import thread_count
+from instar._segments import Segments
 from instar._training import run_rounds
-from instar._types import Floats, Indices, Seed, TableLike
-from instar.schedules import Linear, ScheduleLike, as_schedule
-
-_STARTS = ("pca", "random", "noise")
-_DEFAULT_RATE = Linear(0.5, 0.05)
-# At 0.5, the others would draw no neighbour along, and the map would lose its order at the end.
-_LAST_SIGMA = {"gaussian": 0.5, "bubble": 1.0, "epanechnikov": 1.25, "mexican_hat": 1.25}
+from instar._types import Floats, Indices, TableLike
 
 
-class SOM(PrototypeModel):
+class SOM(MapSettings, PrototypeModel):
     """Kohonen's self-organizing map.
+
+    NaN marks a missing cell. Distances then use the observed cells, scaled up to the full width.
+    A wholly missing row is ignored in training, and predicted as -1.
 
     Parameters
     ----------
@@ -55,6 +54,9 @@ class SOM(PrototypeModel):
     init : {"pca", "random", "noise"} or array of shape (n_units, n_features)
         A flat map along the principal axes, random rows, or small values about the mean.
     metric : {"euclidean", "manhattan", "chebyshev", "cosine", "dot"}
+    scale : {None, "standard", "range"}
+        Bring each feature to a standard deviation, or a range, of 1. Distances are then in
+        scaled units, and prototypes stay in the data's own.
     shuffle : bool
         Whether each online epoch of `fit` takes the rows in a new random order.
     tol : float
@@ -90,45 +92,11 @@ class SOM(PrototypeModel):
     """
 
     lattice_: Lattice
+    _scaling: Scaling | None = None
+    _scaled_centers: Floats | None = None
+    _hits: Floats  # the weight of the training rows that each unit won
     _n_steps: int  # that the schedules span
     _step: int  # the next to be taken
-
-    def __init__(
-        self,
-        shape: str | int | Sequence[int] = "auto",
-        *,
-        lattice: str = "rect",
-        wrap: bool | Sequence[bool] = False,
-        neighborhood: str = "gaussian",
-        algorithm: str = "batch",
-        sigma: str | ScheduleLike = "auto",
-        learning_rate: str | ScheduleLike = "auto",
-        n_epochs: int = 20,
-        init: str | ArrayLike = "pca",
-        metric: str = "euclidean",
-        shuffle: bool = True,
-        tol: float = 1e-4,
-        horizon: int | None = None,
-        random_state: Seed = None,
-        n_threads: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.shape = shape
-        self.lattice = lattice
-        self.wrap = wrap
-        self.neighborhood = neighborhood
-        self.algorithm = algorithm
-        self.sigma = sigma
-        self.learning_rate = learning_rate
-        self.n_epochs = n_epochs
-        self.init = init
-        self.metric = metric
-        self.shuffle = shuffle
-        self.tol = tol
-        self.horizon = horizon
-        self.random_state = random_state
-        self.n_threads = n_threads
-        self.verbose = verbose
 
     @classmethod
     def from_centers(cls, centers: TableLike, **params: Any) -> Self:
@@ -141,7 +109,7 @@ class SOM(PrototypeModel):
         **params
             Arguments of the constructor.
         """
-        centers, sides = _as_unit_rows(centers, params.get("shape", "auto"), "centers")
+        centers, sides = as_unit_rows(centers, params.get("shape", "auto"), "centers")
         return super().from_centers(centers, **params | {"shape": sides})
 
     @property
@@ -156,25 +124,24 @@ class SOM(PrototypeModel):
         self._check_fitted()
         return self.lattice_.positions
 
-    def project(self, X: TableLike) -> Floats:
+    def project(self, X: TableLike) -> Any:
         """Return the coordinates of each row's winner, of shape (n_samples, n_axes)."""
-        return self.positions_[self.predict(X)]
+        return self._data(X).per_row(look_up, self._units, self.positions_)
 
     def hits(self, X: TableLike) -> Indices:
         """Count the rows that each unit wins, in an array of the map's shape."""
-        counts = np.bincount(self.predict(X), minlength=self.lattice_.n_units)
+        counts: Indices = self._data(X).total(_count_hits, self._units)
         return counts.reshape(self.lattice_.shape)
 
     def u_matrix(self) -> Floats:
         """Return each prototype's mean distance to its neighbours', in the map's shape."""
         self._check_fitted()
-        centers = np.ascontiguousarray(self.cluster_centers_)
+        centers, neighbors = np.ascontiguousarray(self._units), self.lattice_.neighbors()
         metric = "euclidean" if self._metric == "dot" else self._metric
-        units, neighbors = (
-            Rows(centers, metric, thread_count(self.n_threads)),
-            self.lattice_.neighbors(),
+        units, totals = (
+            Rows(centers, metric, thread_count(self.n_threads)).prepare(),
+            np.zeros(len(centers)),
         )
-        totals = np.zeros(len(units))
         for column in neighbors.T:
             totals += units.distances_to(centers, np.maximum(column, 0)) * (column >= 0)
         means: Floats = totals / np.maximum((neighbors >= 0).sum(axis=1), 1)
@@ -182,119 +149,143 @@ class SOM(PrototypeModel):
 
     def topographic_error(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the share of rows whose two nearest units do not touch on the lattice."""
-        self._check_fitted()
-        pairs, _ = self.winners(X, min(2, self.lattice_.n_units))
-        are_apart = ~self.lattice_.touch(pairs[:, 0], pairs[:, -1])
-        return weighted_mean(are_apart, read_weights(sample_weight, len(pairs)))
+        return share_of(
+            *self._data(X, sample_weight).total(_count_apart, self._units, self.lattice_)
+        )
 
-    def _fit(self, rows: Rows) -> None:
+    def impute(self, X: TableLike) -> Any:
+        """Return a copy of `X` with each missing cell taken from the row's winner's prototype.
+
+        A frame gives a frame. A wholly missing row gets the mean of the training rows' winners.
+        """
+        data = self._data(X)
+        mean = np.average(self.cluster_centers_, axis=0, weights=self._hits)
+        filled = data.per_row(_fill_gaps, self._units, np.vstack([self.cluster_centers_, mean]))
+        return with_filled_columns(data.source, filled)
+
+    def segment(self, n_segments: int, *, weighted: bool = True) -> Segments:
+        """Cluster the units, weighted by their training rows, into `n_segments` regions.
+
+        With ``weighted=False``, each unit that won any row counts once, which lets a rare
+        population have a segment of its own.
+
+        Returns
+        -------
+        Segments
+            A model of its own, whose `predict` gives each row's segment.
+        """
+        self._check_fitted()
+        return Segments.of_map(self._draft(), n_segments, check_flag("weighted", weighted))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @property
+    def _units(self) -> Floats:
+        return self.cluster_centers_ if self._scaled_centers is None else self._scaled_centers
+
+    def _set_units(self, units: Floats) -> None:
+        self.cluster_centers_, self._scaled_centers = units, None
+        if self._scaling is not None:
+            self.cluster_centers_, self._scaled_centers = (
+                self._scaling.undo(units).astype(units.dtype),
+                units,
+            )
+
+    def _gate(self, dtype: np.dtype[Any]) -> Gate:
+        return Gate(
+            dtype, self._metric, thread_count(self.n_threads), "X", "missing", self._scaling
+        )
+
+    def _first_gate(self, source: Source, sample_weight: ArrayLike | None) -> Gate:
+        self._scaling = None
+        if self.scale is not None:
+            kind = check_choice("scale", self.scale, ("standard", "range"))
+            raw = open_data(
+                source, self._gate(source.dtype)._replace(metric="euclidean"), sample_weight
+            )
+            if raw.census.n_present:
+                self._scaling = find_scaling(raw, kind)
+        return self._gate(source.dtype)
+
+    def _fit(self, data: Data) -> None:
         is_batch = check_choice("algorithm", self.algorithm, ("batch", "online")) == "batch"
         n_epochs, tol = check_count("n_epochs", self.n_epochs), check_number("tol", self.tol)
         shuffle, generator = check_flag("shuffle", self.shuffle), make_generator(self.random_state)
         if is_batch and self.neighborhood == "mexican_hat":
             raise ValueError("neighborhood='mexican_hat' needs algorithm='online'")
         stream_horizon(self.horizon, 1)
-        start = self._lay_out(rows, generator)
-        self._step = self._n_steps = n_epochs * (1 if is_batch else rows.n_present)
-        plan = self._plan()
-        if n_epochs > 2:
-            rows.expect_many_searches(len(start))
+        self.lattice_, start = self._lay_out(data, generator)
+        self._step = self._n_steps = n_epochs * (1 if is_batch else data.census.n_present)
+        plan = self._plan(self.lattice_, self._n_steps)
         run = (
-            batch_epochs(rows, start, plan, tol)
+            BatchEpochs(data, start, plan, tol)
             if is_batch
-            else online_epochs(rows, start, plan, tol, generator if shuffle else None)
+            else online_epochs(data, start, plan, tol, generator if shuffle else None)
         )
         self.history_ = run_rounds(run, n_epochs, type(self).__name__, self.verbose)
-        self.cluster_centers_, self.labels_ = run.centers, run.labels
+        self._set_units(run.centers)
+        self._hits = run.hits
 
-    def _begin_stream(self, rows: Rows) -> None:
-        if rows.n_present < 3 and (isinstance(self.init, str) and self.init != "noise"):
+    def _begin_stream(self, data: Data) -> None:
+        is_named = isinstance(self.init, str)
+        needs_rows = {
+            f"init={self.init!r}" if is_named else "": is_named and self.init != "noise",
+            "shape='auto'": is_named and is_auto(self.shape),
+            f"scale={self.scale!r}": self.scale is not None,
+        }
+        if data.census.n_present < 3 and any(needs_rows.values()):
             raise ValueError(
-                f"A first chunk of {rows.n_present} row(s) is too small for init={self.init!r}. "
-                "Pass a larger one, or a shape with init='noise' or an array as init"
+                f"A first chunk of {data.census.n_present} row(s) is too small for "
+                f"{' and '.join(filter(needs_rows.get, needs_rows))}. Pass a larger one, "
+                "or a shape, scale=None, and init='noise' or an array"
             )
-        if rows.n_present < 3 and _is_auto(self.shape) and isinstance(self.init, str):
-            raise ValueError(
-                f"A first chunk of {rows.n_present} row(s) is too small for shape='auto'. "
-                "Pass a larger one, or a shape"
-            )
-        self.cluster_centers_ = self._lay_out(rows, make_generator(self.random_state))
-        self._step, self._n_steps = 0, stream_horizon(self.horizon, self.lattice_.n_units)
+        self.lattice_, start = self._lay_out(data, make_generator(self.random_state))
+        self._set_units(start)
+        self._step, self._n_steps = 0, stream_horizon(self.horizon, len(start))
+        self._hits = np.zeros(len(start))
 
-    def _learn_chunk(self, rows: Rows) -> None:
-        self.cluster_centers_ = learn_online(
-            rows, rows.present, self.cluster_centers_, self._plan(), self._step
-        )
-        self._step += rows.n_present
-        self.labels_, error = measure(rows, self.cluster_centers_)
-        self.history_ = np.array([error])
+    def _learn_chunk(self, data: Data, targets: Targets | None = None) -> None:
+        plan = self._plan(self.lattice_, self._n_steps)
+        self._set_units(learn_online(data, self._units, plan, self._step, targets=targets))
+        self._step += data.census.n_present
+
+    def _chunk_error(self, data: Data) -> float:
+        hits, distance = measure(data, self._units)
+        # The units move on, so old hits fade: by 1/e for each 100 rows a unit.
+        self._hits = self._hits * np.exp(-data.census.n_present / (100 * len(hits))) + hits
+        return distance / data.census.weight
 
     def _take_centers(self, centers: Floats) -> None:
-        if _is_auto(self.shape):
+        if self.scale is not None:
+            raise ValueError("scale needs rows to learn from, which from_centers does not have")
+        if is_auto(self.shape):
             self.shape = (len(centers),)
-        self.cluster_centers_, self.lattice_ = centers, self._given_lattice(self.shape)
+        self.lattice_, self._hits = self._given_lattice(self.shape), np.ones(len(centers))
         if len(centers) != self.lattice_.n_units:
             raise ValueError(
                 f"centers has {len(centers)} rows, but shape {self.lattice_.shape} has "
                 f"{self.lattice_.n_units} units"
             )
+        self._scaling = None
+        self._set_units(centers)
         self._step = self._n_steps = stream_horizon(self.horizon, len(centers))
 
-    def _lay_out(self, rows: Rows, generator: np.random.Generator) -> Floats:
-        """Set `lattice_`, and return the start."""
-        init, shape = _as_unit_rows(self.init, self.shape, "init")
-        axes: PrincipalAxes | None = None
-        if _is_auto(shape):
-            if not isinstance(init, str):
-                raise ValueError("With a table of units as init, pass the map's shape too")
-            n_wrapped = sum(self._given_lattice((2, 2)).wrap)
-            axes = principal_axes(rows, 2 + n_wrapped)
-            shape = self._auto_shape(rows.n_present, axes.deviations)
-        lattice = self.lattice_ = self._given_lattice(shape)
-        # About a dozen float64 tables of the prototypes' size are alive during a batch epoch.
-        check_memory(f"shape {lattice.shape}", 96 * lattice.n_units * (rows.n_features + 16))
-        if isinstance(init, str) and init == "pca":
-            axes = axes or principal_axes(rows, len(lattice.shape) + sum(lattice.wrap))
-            return along_axes(rows, lattice, axes)
-        return find_start(init, _STARTS, rows, lattice.n_units, generator)
 
-    def _given_lattice(self, shape: Any) -> Lattice:
-        return Lattice(shape, self.lattice, self.wrap)
-
-    def _auto_shape(self, n_rows: int, deviations: Floats) -> tuple[int, int]:
-        n_units = 5 * math.sqrt(n_rows)
-        ratio = deviations[1] / deviations[0] if deviations[0] > 0 else 1
-        short = max(1, round(math.sqrt(n_units * ratio)))
-        long = max(short, round(n_units / short))
-        needs_even_rows = self.lattice == "hex" and self._given_lattice((2, 2)).wrap[0]
-        return long + (needs_even_rows and long % 2), short
-
-    def _plan(self) -> Plan:
-        neighborhood = check_choice("neighborhood", self.neighborhood, core.NEIGHBORHOODS)
-        sigma, rate = self.sigma, self.learning_rate
-        if _is_auto(sigma):
-            last = _LAST_SIGMA[neighborhood]
-            sigma = (max(0.3 * max(self.lattice_.shape), last), last)
-        return Plan(
-            self.lattice_,
-            neighborhood,
-            as_schedule("sigma", sigma),
-            _DEFAULT_RATE if _is_auto(rate) else as_schedule("learning_rate", rate, most=1),
-            self._n_steps,
-        )
+def _count_hits(rows: Rows, units: Floats) -> Indices:
+    return np.bincount(rows.labels(units) + 1, minlength=len(units) + 1)[1:]
 
 
-def _is_auto(argument: object) -> bool:
-    return isinstance(argument, str) and argument == "auto"
+def _count_apart(rows: Rows, units: Floats, lattice: Lattice) -> tuple[float, float]:
+    pairs, _ = rows.n_nearest(units, min(2, len(units)))
+    return rows.total(~lattice.touch(pairs[:, 0], pairs[:, -1]), idle_value=0), rows.weight
 
 
-def _as_unit_rows(centers: TableLike, shape: Any, name: str) -> tuple[TableLike, Any]:
-    """Flatten prototypes that are laid out as `weights_` is, and take the shape from them."""
-    if isinstance(centers, list | tuple):
-        centers = np.array(centers, dtype=object)
-    if getattr(centers, "ndim", 2) <= 2:
-        return centers, shape
-    sides = tuple(centers.shape[:-1])
-    if not _is_auto(shape) and Lattice(shape).shape != sides:
-        raise ValueError(f"{name} is laid out as {sides}, but shape is {shape!r}")
-    return centers.reshape(-1, centers.shape[-1]), sides
+def _fill_gaps(rows: AdmittedRows, units: Floats, fillers: Floats) -> Floats:
+    values = rows.source.read(rows.dtype)
+    row, column = np.nonzero(np.isnan(values))
+    values = values.copy() if rows.source.is_ready_as(rows.dtype) else values
+    values[row, column] = fillers[rows.labels(units)[row], column]
+    return values

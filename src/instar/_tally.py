@@ -11,7 +11,7 @@ from instar._runtime import core
 from instar._types import Floats, Indices, Mask
 
 # A sum that has fallen below this share of its peak has lost too many digits, and is made anew.
-_LEAST_SHARE_OF_PEAK = 1e-5
+LEAST_SHARE_OF_PEAK = 1e-5
 
 
 class Summary(NamedTuple):
@@ -20,6 +20,7 @@ class Summary(NamedTuple):
     weights: Floats
     means: Floats
     scatters: Floats  # weighted sums of squared distances from the mean
+    cell_weights: Floats  # behind each cell of `means`; one column, unless cells are missing
 
     def squared_error(self, centers: Floats) -> float:
         """The weighted sum of squared distances from the rows to their units' `centers`."""
@@ -31,47 +32,65 @@ class Summary(NamedTuple):
         mean = np.einsum("u,uf->f", self.weights / total, self.means)
         return float(self.squared_error(mean) / total / len(mean))
 
+    def merge(self, other: Summary) -> Summary:
+        cell_weights, means, between = pooled(
+            self.cell_weights, self.means, other.cell_weights, other.means
+        )
+        scatters = self.scatters + other.scatters + between.sum(axis=1)
+        return Summary(self.weights + other.weights, means, scatters, cell_weights)
+
+
+def pooled(
+    weights: Floats, means: Floats, more_weights: Floats, more_means: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The weights and means of two groups together, and the scatter between them."""
+    total = weights + more_weights
+    share, gap = more_weights / np.where(total > 0, total, 1), more_means - means
+    # From the heavier end: the other's mean may be far off, and stand for nothing.
+    mean = np.where(share <= 0.5, means + share * gap, more_means - (1 - share) * gap)
+    return total, mean, weights * share * gap**2
+
 
 class Tally:
     """Keeps the sums from one assignment to the next, at the cost of the rows that moved."""
 
     def __init__(self, rows: Rows, anchors: Floats) -> None:
-        self._rows = rows
         self._anchors = anchors.astype(np.float64)
-        self._sums = np.zeros(
-            (len(anchors), core.padded_width(rows.n_features) + core.padded_width(1))
-        )
+        self._sums = np.zeros((len(anchors), rows.tally_width()))
         self._peaks = np.zeros((2, len(anchors)))
         self._labels = np.full(len(rows), -1, np.intp)
 
-    def update(self, labels: Indices) -> Summary:
-        summary, stale = self._move(labels, self._labels)
+    def update(self, rows: Rows, labels: Indices) -> Summary:
+        """A row labelled -1 is not counted, and must never have been."""
+        summary, stale = self._move(rows, labels, self._labels)
         self._labels = labels
         # The first recount sheds the residue of rows that left; the next finds a better anchor.
-        for _ in range(3):
+        for _ in range(3 if rows.observed is None else 0):
             if not stale.any():
                 break
-            is_sound = stale & (summary.weights > _LEAST_SHARE_OF_PEAK * self._peaks[1])
+            is_sound = stale & (summary.weights > LEAST_SHARE_OF_PEAK * self._peaks[1])
             self._anchors[is_sound] = summary.means[is_sound]
             self._sums[stale] = self._peaks[:, stale] = 0
-            summary, stale = self._move(labels, np.where(stale[labels], -1, labels))
+            summary, stale = self._move(rows, labels, np.where(stale[labels], -1, labels))
         return summary
 
-    def _move(self, labels: Indices, previous: Indices) -> tuple[Summary, Mask]:
-        self._rows.tally(labels, previous, self._anchors, self._sums)
+    def _move(self, rows: Rows, labels: Indices, previous: Indices) -> tuple[Summary, Mask]:
+        n_features = rows.n_features
+        rows.tally(labels, previous, self._anchors, self._sums)
         squares, weights = totals = self._sums[:, -2:].T.copy()
-        shifts = self._sums[:, : self._rows.n_features] / np.where(weights > 0, weights, 1)[:, None]
+        cell_weights = weights[:, None]
+        if rows.observed is not None:
+            cell_weights = self._sums[:, core.padded_width(n_features) :][:, :n_features]
+        shifts = self._sums[:, :n_features] / np.where(cell_weights > 0, cell_weights, 1)
         np.maximum(self._peaks, totals, out=self._peaks)
         scatters = totals[0] = squares - weights * _squares(shifts)
-        stale = np.logical_or(*(totals < _LEAST_SHARE_OF_PEAK * self._peaks))
+        stale = np.logical_or(*(totals < LEAST_SHARE_OF_PEAK * self._peaks))
         shifts += self._anchors
-        return Summary(weights, shifts, np.maximum(scatters, 0)), stale
+        return Summary(weights, shifts, np.maximum(scatters, 0), cell_weights), stale
 
 
-def summarize(rows: Rows) -> Summary:
-    """The summary of all the rows, as one unit's."""
-    tally = Tally(rows, rows.as_prototypes(rows.present[:1]))
-    return tally.update(np.zeros(len(rows), np.intp))
+def tally_once(rows: Rows, anchors: Floats, labels: Indices) -> Summary:
+    return Tally(rows, anchors).update(rows, labels)
 
 
 def _squares(vectors: Floats) -> Floats:

@@ -46,7 +46,7 @@ class Transformer(Estimator):
         library = getattr(self, "_sklearn_output_config", {}).get("transform")
         if library is None and (sklearn := sys.modules.get("sklearn")):
             library = sklearn.get_config()["transform_output"]
-        if library in (None, "default"):
+        if library in (None, "default") or not isinstance(values, np.ndarray):
             return values
         frame, names = import_module(library).DataFrame, list(self.get_feature_names_out())
         if library == "polars":

@@ -8,11 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_number
-from instar._convert import to_table
-from instar._gate import admit_rows, check_width, read_centers
+from instar._gate import check_width, read_centers, read_rows
 from instar._rows import Rows
-from instar._runtime import thread_count
-from instar._tally import Summary, Tally
+from instar._tally import Summary, tally_once
 from instar._types import Floats, Indices, TableLike
 
 __all__ = [
@@ -32,7 +30,7 @@ def bic(X: TableLike, labels: ArrayLike) -> float:
     Lower is better. Each cluster has its own weight, mean and width. Unlike the other measures,
     this one takes a single cluster too.
     """
-    rows, _, (counts, _, scatters) = _clusters(X, labels, least=1)
+    rows, _, (counts, _, scatters, _) = _clusters(X, labels, least=1)
     n_rows, n_features = rows.values.shape
     if not scatters.any():
         return -math.inf
@@ -63,7 +61,7 @@ def calinski_harabasz(X: TableLike, labels: ArrayLike) -> float:
 
 def davies_bouldin(X: TableLike, labels: ArrayLike) -> float:
     """Return the mean, over clusters, of the worst ratio of two radii to a gap. Lower is better."""
-    rows, numbers, (counts, means, _) = _clusters(X, labels)
+    rows, numbers, (counts, means, *_) = _clusters(X, labels)
     radii = np.bincount(numbers, rows.distances_to(means, numbers)) / counts
     centers, worst = Rows(means, "euclidean", 1), []
     for mean, radius in zip(means, radii, strict=True):
@@ -78,7 +76,7 @@ def centroid_silhouette(X: TableLike, labels: ArrayLike) -> float:
     ``a`` is a row's distance to its cluster's mean, and ``b`` that to the nearest other mean.
     A row that is alone in its cluster scores 0.
     """
-    rows, numbers, (counts, means, _) = _clusters(X, labels)
+    rows, numbers, (counts, means, *_) = _clusters(X, labels)
     units, distances = rows.n_nearest(means, 2)
     own = rows.distances_to(means, numbers)
     other = np.where(units[:, 0] == numbers, distances[:, 1], distances[:, 0])
@@ -92,7 +90,7 @@ def xie_beni(X: TableLike, centers: TableLike, memberships: TableLike, m: float 
     Lower is better. It is infinite if two centers are the same.
     """
     units, shares = read_centers(centers, "centers", "euclidean"), _memberships(memberships)
-    rows = _read_rows(X)
+    rows = read_rows(X, "X")
     check_width("X", rows.n_features, units.shape[1], "centers")
     if shares.shape != (len(rows), len(units)) or len(units) < 2:
         raise ValueError(
@@ -121,12 +119,8 @@ def partition_entropy(memberships: TableLike) -> float:
     return float(0 - np.sum(shares * logarithms, dtype=np.float64) / len(shares))
 
 
-def _read_rows(X: TableLike) -> Rows:
-    return admit_rows(to_table(X, "X"), "X", "euclidean", thread_count(None))
-
-
 def _clusters(X: TableLike, labels: ArrayLike, least: int = 2) -> tuple[Rows, Indices, Summary]:
-    rows, given = _read_rows(X), np.asarray(labels)
+    rows, given = read_rows(X, "X"), np.asarray(labels)
     if given.shape != (len(rows),):
         raise ValueError(f"labels must have shape ({len(rows)},), one a row, got {given.shape}")
     _, firsts, numbers = np.unique(given, return_index=True, return_inverse=True)
@@ -134,11 +128,11 @@ def _clusters(X: TableLike, labels: ArrayLike, least: int = 2) -> tuple[Rows, In
         raise ValueError(
             f"labels must name from {least} to {len(rows) - 1} clusters, got {len(firsts)}"
         )
-    return rows, numbers, Tally(rows, rows.as_prototypes(firsts)).update(numbers)
+    return rows, numbers, tally_once(rows, rows.as_prototypes(firsts), numbers)
 
 
 def _memberships(memberships: TableLike) -> Floats:
-    shares = admit_rows(to_table(memberships, "memberships"), "memberships", "dot", 1).values
+    shares = read_rows(memberships, "memberships").values
     is_sound = (shares.min(axis=1) >= 0) & (np.abs(shares.sum(axis=1) - 1) < 1e-3)
     if not is_sound.all():
         raise ValueError(f"Row {is_sound.argmin()} of memberships is not shares that sum to 1")

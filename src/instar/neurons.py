@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_positive
-from instar._convert import to_table
-from instar._gate import admit_rows, check_width, read_centers
-from instar._runtime import thread_count
+from instar._convert import open_source
+from instar._gate import check_width, read_centers, read_rows
 from instar._types import Floats, TableLike
 
 __all__ = ["hard_limit", "net_input", "sigmoid", "sigmoid_derivative", "winner_take_all"]
@@ -28,9 +27,9 @@ def net_input(X: TableLike, weights: TableLike) -> Floats:
     """
     is_one_row, is_one_neuron = np.ndim(X) == 1, np.ndim(weights) == 1
     units = read_centers(np.atleast_2d(weights) if is_one_neuron else weights, "weights", "dot")
-    table = to_table(np.atleast_2d(X) if is_one_row else X, "X", units.dtype, may_narrow=False)
-    check_width("X", table.values.shape[1], units.shape[1], "weights")
-    products = 0 - admit_rows(table, "X", "dot", thread_count(None)).distances(units)
+    source = open_source(np.atleast_2d(X) if is_one_row else X, "X")
+    check_width("X", source.shape[1], units.shape[1], "weights")
+    products = 0 - read_rows(source, "X", "dot", max(source.dtype, units.dtype)).distances(units)
     return products[0 if is_one_row else slice(None), 0 if is_one_neuron else slice(None)]
 
 

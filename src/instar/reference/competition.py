@@ -11,10 +11,15 @@ def as_floats(values: ArrayLike) -> Floats:
 
 
 def unit_length(vectors: ArrayLike) -> Floats:
-    """Each vector divided by its length. Zeros stay zeros."""
+    """Each vector divided by its length. Zeros stay zeros, and NaN counts as a usual cell."""
     vectors = as_floats(vectors)
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.nansum(vectors**2, axis=-1, keepdims=True) * _stretch(vectors)[..., None])
     return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def _stretch(vectors: Floats) -> Floats:
+    """The full width over the count of observed cells."""
+    return as_floats(vectors.shape[-1] / np.maximum((~np.isnan(vectors)).sum(axis=-1), 1))
 
 
 def as_seen_by(metric: str, vectors: ArrayLike) -> Floats:
@@ -23,25 +28,31 @@ def as_seen_by(metric: str, vectors: ArrayLike) -> Floats:
 
 
 def row_weights(X: Floats, weights: ArrayLike | None, metric: str) -> Floats:
-    """One by default. Under cosine, a row of zeros moves nothing."""
+    """One by default. A wholly missing row moves nothing, nor does a row of zeros under cosine."""
     weights = np.ones(len(X)) if weights is None else as_floats(weights)
-    return np.where(X.any(axis=1) | (metric != "cosine"), weights, 0)
+    counts = np.abs(X) > 0 if metric == "cosine" else ~np.isnan(X)
+    return np.where(counts.any(axis=1), weights, 0)
 
 
 def distances(row: ArrayLike, centers: ArrayLike, metric: str = "euclidean") -> Floats:
-    """The distance from one row to each prototype."""
-    x, w = as_seen_by(metric, row), as_seen_by(metric, centers)
+    """The distance from one row to each prototype: over its observed cells, scaled up."""
+    row = as_floats(row)
+    is_observed, stretch = ~np.isnan(row), _stretch(row)
+    x, w = (
+        as_seen_by(metric, row[is_observed]),
+        as_seen_by(metric, as_floats(centers)[:, is_observed]),
+    )
     match metric:
         case "euclidean":
-            found = np.sqrt(((x - w) ** 2).sum(axis=1))
+            found = np.sqrt(stretch * ((x - w) ** 2).sum(axis=1))
         case "manhattan":
-            found = np.abs(x - w).sum(axis=1)
+            found = stretch * np.abs(x - w).sum(axis=1)
         case "chebyshev":
-            found = np.abs(x - w).max(axis=1)
+            found = np.abs(x - w).max(axis=1, initial=0)
         case "cosine":
             found = 1 - (x * w).sum(axis=1)
         case "dot":
-            found = -(x * w).sum(axis=1)
+            found = -stretch * (x * w).sum(axis=1)
         case _:
             raise ValueError(f"unknown metric {metric!r}")
     return as_floats(found)

@@ -49,7 +49,9 @@ def online_som_step(
     steps[(steps < 0) & (gaps >= 1.5 * gaps.min())] = 0
     # A weight counts as that many steps, though no push may more than double a distance.
     steps = 1 - np.minimum((1 - steps) ** weight, 2)
-    return as_seen_by(metric, w + steps[:, None] * (x - w))
+    return as_seen_by(
+        metric, w + steps[:, None] * np.nan_to_num(x - w)
+    )  # a missing cell moves nothing
 
 
 def batch_som_epoch(
@@ -66,8 +68,9 @@ def batch_som_epoch(
     winners = nearest(X, centers, metric)[0][:, 0]
     for unit in range(len(centers)):
         shares = row_weights(X, weights, metric) * neighborhood(name, r[unit, winners], sigma)
-        if shares.any():
-            centers[unit] = as_seen_by(metric, shares / shares.sum() @ X)
+        totals = shares @ ~np.isnan(X)  # a missing cell counts in no denominator
+        means = shares @ np.nan_to_num(X) / np.where(totals > 0, totals, 1)
+        centers[unit] = as_seen_by(metric, np.where(totals > 0, means, centers[unit]))
     return centers
 
 

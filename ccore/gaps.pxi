@@ -1,0 +1,91 @@
+# Rows with missing cells. Distances use the observed cells, scaled up to the full width.
+
+cdef inline bint has_gaps(const Table* table, Py_ssize_t row) noexcept nogil:
+    return table.observed != NULL and table.observed[row] < table.n_features
+
+
+cdef inline wide if_observed(wide cells, wide value) noexcept nogil:
+    """`value`, with zeros where `cells` are NaN."""
+    return w_if_less(w_abs(cells), w_set(INFINITY), value, w_set(0))
+
+
+cdef double observed_square(
+    const real* row, double factor, const double* center, Py_ssize_t n_features
+) noexcept nogil:
+    """`squared_gap` over the observed cells."""
+    cdef wide gap, total = w_set(0)
+    cdef Py_ssize_t at
+    for at from 0 <= at < n_features by WIDE_LANES:
+        gap = deviation(row, factor, center, at, n_features)
+        gap = if_observed(gap, gap)
+        total = w_fma(gap, gap, total)
+    return w_total(total)
+
+
+cdef double gapped_distance(
+    const Table* table, Py_ssize_t row, const double* center
+) noexcept nogil:
+    """Under COSINE, the angle is that between the observed parts of both. NaN if there are none."""
+    cdef Py_ssize_t at, n_features = table.n_features
+    cdef const real* cells = row_of(table, row)
+    cdef double stretch = n_features / table.observed[row]
+    if table.metric == EUCLIDEAN:
+        return sqrt(stretch * observed_square(cells, 1, center, n_features))
+    cdef wide x, w, gap, factor = w_set(factor_of(table, row))
+    cdef wide total = w_set(0), most = total, product = total, square = total
+    for at from 0 <= at < n_features by WIDE_LANES:
+        x = w_mul(widen(cells + at, n_features - at), factor)
+        x, w = if_observed(x, x), if_observed(x, w_load_some(center + at, n_features - at))
+        gap = w_abs(w_sub(x, w))
+        total, most = w_add(total, gap), w_max(most, gap)
+        product, square = w_fma(x, w, product), w_fma(w, w, square)
+    if table.metric == MANHATTAN:
+        return stretch * w_total(total)
+    if table.metric == DOT:
+        return 0 - stretch * w_total(product)
+    if table.observed[row] == 0:
+        return NAN
+    if table.metric == CHEBYSHEV:
+        return fabs(w_least(w_sub(w_set(0), most)))
+    return max(0.0, 1 - w_total(product) * sqrt(stretch) * inverse_root(w_total(square)))
+
+
+cdef const real* staged_row(const Table* table, Py_ssize_t row, real* scratch) noexcept nogil:
+    """The row as the tiles read it: at unit length under COSINE, and in a table with gaps,
+    with zeros for them, followed by a mask of zeros and ones.
+    """
+    cdef const real* cells = row_of(table, row)
+    cdef double factor = factor_of(table, row)
+    cdef Py_ssize_t feature, n_features = table.n_features
+    cdef vec values, size, zero = v_set(0), beyond = v_set(INFINITY)
+    if table.factors != NULL:
+        for feature in range(n_features):
+            scratch[feature] = <real>(factor * cells[feature])
+        cells = scratch
+    if table.observed == NULL:
+        return cells
+    for feature from 0 <= feature <= n_features - LANES by LANES:
+        values = v_load(cells + feature)
+        size = v_abs(values)
+        v_store(scratch + n_features + feature, v_if_less(size, beyond, v_set(1), zero))
+        v_store(scratch + feature, v_if_less(size, beyond, values, zero))
+    for feature in range(n_features - n_features % LANES, n_features):
+        scratch[n_features + feature] = not isnan(cells[feature])
+        scratch[feature] = 0 if isnan(cells[feature]) else cells[feature]
+    return scratch
+
+
+cdef Py_ssize_t list_gaps(const Table* table, Py_ssize_t row, Py_ssize_t* features) noexcept nogil:
+    cdef const real* cells = row_of(table, row)
+    cdef Py_ssize_t at, count = 0, n_features = table.n_features
+    cdef uint64_t bits
+    for at from 0 <= at <= n_features - LANES by LANES:
+        bits = v_not_above(v_set(INFINITY), v_load(cells + at))
+        while bits:
+            features[count] = at + lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+    for at in range(n_features - n_features % LANES, n_features):
+        features[count] = at
+        count += isnan(cells[at]) != 0
+    return count

@@ -1,0 +1,72 @@
+"""One model of each kind, in mid-stream. `python stored.py FOLDER` saves them all."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import instar
+from instar.schedules import Geometric, Inverse
+
+# Whole quarters of a formula, so that the rows are the same with any NumPy on any machine.
+CELLS = np.arange(600).reshape(200, 3) ** 3 % 101 / 4
+FRAME = pd.DataFrame(CELLS, columns=["a", "größe", "$x^$"])
+NAMES, NUMBERS = np.array(["ant", "bée", "cow"])[np.arange(200) % 3], CELLS[:, :2] * 2
+
+
+def targets_for(model, rows):
+    return (NUMBERS if isinstance(model, instar.SOMRegressor) else NAMES)[rows]
+
+
+def half_trained():
+    models = [
+        instar.KMeans(4, random_state=np.random.default_rng(0)).set_output(transform="pandas"),
+        instar.FuzzyCMeans(3, init=CELLS[:3]),
+        instar.CompetitiveLearning(
+            4,
+            balance="conscience",
+            learning_rate=Geometric(0.8, 0.996),
+            random_state=np.random.RandomState(0),
+        ),
+        instar.SOM(
+            (4, 3),
+            lattice="hex",
+            wrap=(True, False),
+            scale="standard",
+            sigma=Inverse(2, 0.5),
+            horizon=150,
+        ),
+        instar.SOMClassifier((3, 3), learning_rate=(0.5, 0.1)),
+        instar.SOMRegressor(5, scale="range", metric="manhattan"),
+        instar.Instar(init=[1, 0, 0], threshold=0.5),
+        instar.ART1(binarize=12),
+        instar.ART2A(0.95, threshold=0.1),
+        instar.FuzzyART(learning_rate=0.5),
+        instar.FuzzyARTMAP(bounds=(0, np.full(3, 25))),
+    ]
+    for number, model in enumerate(models):
+        model.partial_fit(
+            FRAME[:100].astype("float32" if number % 2 else "float64"),
+            targets_for(model, slice(100)),
+        )
+    return {type(model).__name__: model for model in [*models, models[3].segment(3)]}
+
+
+def answers_after_more_training(model):
+    if hasattr(model, "partial_fit"):
+        model.partial_fit(FRAME[100:], targets_for(model, slice(100, None)))
+    names = ("transform", "predict_proba", "decision_function", "novelty_score", "predict")
+    return np.asarray(
+        getattr(model, next(name for name in names if hasattr(model, name)))(FRAME[::10])
+    )
+
+
+if __name__ == "__main__":
+    folder, models = Path(sys.argv[1]), half_trained()
+    for name, model in models.items():
+        model.save(folder / f"{name}.npz")
+    np.savez(
+        folder / "answers.npz",
+        **{name: answers_after_more_training(model) for name, model in models.items()},
+    )

@@ -1,0 +1,100 @@
+"""Segments, and the maps that predict."""
+
+import numpy as np
+import pytest
+from helpers import assert_close, blobs
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_diabetes, load_digits, load_wine
+from sklearn.metrics import adjusted_rand_score, r2_score
+from sklearn.model_selection import train_test_split
+
+from instar import SOM, SOMClassifier, SOMRegressor, reference
+
+
+def test_segments_of_wine():
+    X, y = load_wine(return_X_y=True)
+    som = SOM(lattice="hex", scale="standard", random_state=0).fit(X)
+    segments = som.segment(3)
+    labels = segments.predict(X)
+    assert adjusted_rand_score(y, labels) > 0.8
+    assert_array_equal(labels, segments.unit_segments_[som.labels_])
+    assert (np.diff(np.bincount(labels)) <= 0).all()
+    assert_allclose(segments.cluster_centers_, [X[labels == n].mean(0) for n in range(3)], rtol=0.1)
+    som.partial_fit(X + 50)
+    assert_array_equal(segments.predict(X), labels)
+
+
+def test_as_many_segments_as_units():
+    som = SOM(6, init=np.c_[:6], sigma=0).fit([[0], [5]])
+    assert sorted(som.segment(6).unit_segments_) == list(range(6))
+    with pytest.raises(ValueError, match="n_segments must be from 1 to 6"):
+        som.segment(7)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_recipe_for_a_rare_population(seed):
+    X, truth = blobs(np.random.default_rng(seed), 50_000, 8, 4, spread=4)
+    X[:50], truth[:50] = X[:200:4] + 10 * np.eye(8)[0], 4
+    som = SOM((15, 15), sigma=(4.5, 0.1)).fit(X)
+    labels = som.segment(5, weighted=False).predict(X)
+    assert adjusted_rand_score(truth == 4, labels == 4) > 0.9
+
+
+def test_classifier_on_digits():
+    X, held_out, y, truth = train_test_split(*load_digits(return_X_y=True), random_state=0)
+    model = SOMClassifier((20, 20)).fit(X, y)
+    assert model.score(held_out, truth) > 0.93
+    assert_allclose(model.predict_proba(held_out).sum(axis=1), 1)
+    stream = SOMClassifier((20, 20), horizon=5 * len(X))
+    for _ in range(5):
+        stream.partial_fit(X, y)
+    assert stream.score(held_out, truth) > 0.93
+
+
+def test_regressor_with_several_outputs(rng):
+    X = rng.random((3000, 2))
+    y = np.c_[np.sin(5 * X[:, 0]), 1e9 + X.prod(axis=1)]
+    model = SOMRegressor((20, 20)).fit(X[:2000], y[:2000])
+    assert model.score(X[2000:], y[2000:]) > 0.98
+    assert model.score(X, y) == pytest.approx(r2_score(y, model.predict(X)))
+    with pytest.raises(ValueError, match="y has 1 columns, but the model has 2"):
+        model.partial_fit(X, y[:, 0])
+
+
+def test_noisy_targets_are_smoothed():
+    X, held_out, y, truth = train_test_split(*load_diabetes(return_X_y=True), random_state=1)
+    assert SOMRegressor((20, 20)).fit(X, y).score(held_out, truth) > 0.25
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_units_that_no_row_hit_answer_as_the_nearest_that_one_did(method):
+    model = SOMClassifier(400, init=np.c_[:400], sigma=0, n_epochs=1)
+    getattr(model, method)([[0], [0], [399]], ["low", "low", "high"])
+    assert model.predict([[30], [150], [250], [380], [np.nan]]).tolist() == [
+        "low",
+        "low",
+        "high",
+        "high",
+        "low",
+    ]
+    assert_allclose(model.predict_proba([[np.nan]]), [[1 / 3, 2 / 3]])
+
+
+def test_a_stream_against_reference(target, dtype, rng):
+    X, y, r = rng.random((80, 3)).astype(dtype), rng.random(80), reference.lattice_distances((4, 5))
+    centers, averages = X[:20], np.zeros((20, 2))
+    for row, value in zip(X, y, strict=True):
+        steps = 0.2 * reference.neighborhood("gaussian", r[reference.winner(row, centers)], 2)
+        averages += steps[:, None] * ([1, value] - averages)
+        centers = reference.online_som_step(row, centers, r, 2, 0.2)
+    model = SOMRegressor((4, 5), init=X[:20], sigma=2, learning_rate=0.2).partial_fit(X, y)
+    assert_close(model.predict(centers), averages[:, 1] / averages[:, 0], dtype)
+
+
+def test_chunks_do_not_matter_and_classes_may_come_later(rng):
+    X, y = rng.random((90, 2)), np.repeat(["m", "z", "a"], 30)
+    whole, parts = (SOMClassifier((3, 3), init=X[:9]) for _ in range(2))
+    for rows in np.array_split(np.arange(90), 10):
+        parts.partial_fit(X[rows], y[rows])
+    assert parts.classes_.tolist() == ["a", "m", "z"]
+    assert_array_equal(parts.predict_proba(X), whole.partial_fit(X, y).predict_proba(X))
