@@ -24,6 +24,7 @@ cdef struct Codebook:
     # The rounded screen; `step` is zero if it is not to be used
     double step
     double* origin
+    int16_t* cells  # scratch for one unit
     int16_t* rounded_panel
     real* rounded_bias
     real* rounded_squares  # (n_features, n_padded), for rows with gaps
@@ -141,8 +142,10 @@ cdef Block* take_block(Arena* arena, const Codebook* book, Py_ssize_t capacity) 
 
 
 cdef Block** take_blocks(
-    Arena* arena, const Codebook* book, Py_ssize_t n_rows, int n_workers
+    Arena* arena, const Codebook* book, Py_ssize_t n_rows, const Team* team
 ) noexcept nogil:
+    """A block for each worker that may search this many rows."""
+    cdef int n_workers = threads_for(team, n_rows, row_cost(book))
     # A block's rows and scores should stay in cache, but a panel is fetched once for each block.
     cdef Py_ssize_t capacity = MOST_BLOCK_ROWS
     while capacity > 4 * TILE_ROWS and (

@@ -159,4 +159,4 @@ cdef Block** open_direct(
     take_panel(book, arena)
     if not arena.failed:
         pack_panel(book)
-    return take_blocks(arena, book, table.n_rows, threads_for(team, table.n_rows, row_cost(book)))
+    return take_blocks(arena, book, table.n_rows, team)

@@ -140,6 +140,12 @@ cdef struct Kernels:
         Team*, const Table*, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
         Py_ssize_t* winners, double* distances,
     ) noexcept nogil
+    void* (*prepare)(const Table* like, const void* centers, Py_ssize_t n_units) noexcept nogil
+    Status (*search_prepared)(
+        Team*, const Table*, const void* prepared, Py_ssize_t n_nearest, Py_ssize_t* winners,
+        double* distances,
+    ) noexcept nogil
+    void (*discard)(void* prepared) noexcept nogil
     Status (*all_distances)(
         Team*, const Table*, const void* centers, Py_ssize_t n_units, void* distances
     ) noexcept nogil

@@ -65,6 +65,7 @@ cdef Status round_rows(Team* team, const Table* table) noexcept nogil:
 cdef void take_rounded_panel(Codebook* book, Arena* arena) noexcept nogil:
     cdef Py_ssize_t n_cells = round_up(book.n_units, INT_LANES) * round_up(book.n_features, 2)
     book.origin = <double*>take(arena, book.n_features, sizeof(double))
+    book.cells = <int16_t*>take(arena, book.n_features + 1, sizeof(int16_t))
     book.rounded_panel = <int16_t*>take(arena, n_cells, sizeof(int16_t))
     book.rounded_bias = <real*>take(arena, book.n_padded, sizeof(real))
     if book.has_gaps:
@@ -89,13 +90,14 @@ cdef double farthest_unit(const Codebook* book) noexcept nogil:
     return sqrt(most)
 
 
-cdef void pack_rounded_panel(Codebook* book, const Table* table, int16_t* cells) noexcept nogil:
+cdef void pack_rounded_panel(Codebook* book, const Table* table) noexcept nogil:
     """Round the units about the table's origin, or their own mean. Follows `pack_panel`."""
     cdef Py_ssize_t unit, feature, n_features = book.n_features
     cdef Py_ssize_t n_cells = round_up(n_features, 2), strip = INT_LANES * n_cells
     cdef const double* exact
     cdef double* origin = book.origin
     cdef double share = 1.0 / book.n_units
+    cdef int16_t* cells = book.cells
     cdef int16_t* column
     cdef int32_t square
     if table.origin != NULL:

@@ -145,25 +145,66 @@ cdef void search_span(void* context, Py_ssize_t start, Py_ssize_t stop, int work
         rounded &= n_losers * 12 * (book.n_features + 64) < (row - start + 16) * row_cost(book)
 
 
+cdef struct Prepared:
+    Arena arena
+    Codebook book
+
+
+cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) noexcept nogil:
+    """Lay prototypes out for tables like this one, in all but their rows. Null without memory."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Codebook book
+    cdef Prepared* prepared = <Prepared*>take(&arena, 1, sizeof(Prepared))
+    open_codebook(&book, like, n_units)
+    take_exact(&book, &arena, <const real*>centers)
+    if like.n_rows > 2:  # fewer do not pay for packing
+        take_screens(&book, &arena, like)
+    if arena.failed:
+        release(&arena, NO_MEMORY)
+        return NULL
+    if book.panel != NULL:
+        pack_screens(&book, like)
+    prepared[0] = Prepared(arena, book)
+    return prepared
+
+
+cdef void discard(void* prepared) noexcept nogil:
+    cdef Arena arena = (<Prepared*>prepared).arena
+    release(&arena, DONE)
+
+
+cdef Status search_prepared(
+    Team* team, const Table* table, const void* prepared, Py_ssize_t n_nearest,
+    Py_ssize_t* winners, double* distances,
+) noexcept nogil:
+    """Find each row's nearest units, nearest first. Both results are (n_rows, n_nearest).
+
+    Any number of threads may search the same prepared prototypes.
+    """
+    cdef Arena arena = Arena(NULL, False)
+    cdef Search job = Search(
+        table, (<const Prepared*>prepared).book, NULL, n_nearest, winners, distances
+    )
+    if job.book.panel == NULL:
+        return release(&arena, search_unscreened(&job, &arena))
+    job.blocks = take_blocks(&arena, &job.book, table.n_rows, team)
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    return release(&arena, for_spans(
+        team, search_span, &job, table.n_rows, row_cost(&job.book), job.blocks[0].capacity
+    ))
+
+
 cdef Status search(
     Team* team, const Table* table, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
     Py_ssize_t* winners, double* distances,
 ) noexcept nogil:
-    """Find each row's nearest units, nearest first. Both results are (n_rows, n_nearest)."""
-    cdef Arena arena = Arena(NULL, False)
-    cdef Search job
-    job.table, job.n_nearest, job.winners, job.distances = table, n_nearest, winners, distances
-    open_codebook(&job.book, table, n_units)
-    take_exact(&job.book, &arena, <const real*>centers)
-    if table.n_rows <= 2:  # too few to pay for packing
-        return release(&arena, search_unscreened(&job, &arena))
-    job.blocks = take_screens(&job.book, &arena, table, team)
-    if arena.failed:
-        return release(&arena, NO_MEMORY)
-    prepare_screens(&job.book, table, job.blocks[0])
-    return release(&arena, for_spans(
-        team, search_span, &job, table.n_rows, row_cost(&job.book), job.blocks[0].capacity
-    ))
+    cdef void* prepared = prepare(table, centers, n_units)
+    if prepared == NULL:
+        return NO_MEMORY
+    cdef Status status = search_prepared(team, table, prepared, n_nearest, winners, distances)
+    discard(prepared)
+    return status
 
 
 cdef Status search_unscreened(const Search* job, Arena* arena) noexcept nogil:

@@ -134,7 +134,8 @@ cdef Status kmeans_plus_plus(
     job.table, job.n_spans = table, (n_rows + SEEDING_SPAN - 1) // SEEDING_SPAN
     open_codebook(&job.trials, table, n_trials)
     take_exact(&job.trials, &arena, NULL)
-    job.blocks = take_screens(&job.trials, &arena, table, team)
+    take_screens(&job.trials, &arena, table)
+    job.blocks = take_blocks(&arena, &job.trials, n_rows, team)
     job.closest = <double*>take(&arena, n_rows, sizeof(double))
     job.improvers = <uint32_t*>take(&arena, n_rows, sizeof(uint32_t))
     job.gains = <double*>take(&arena, job.n_spans * MOST_TRIALS, sizeof(double))
@@ -159,7 +160,7 @@ cdef Status kmeans_plus_plus(
             row = draw_row(&job, draws[unit * n_trials + trial])
             trial_rows[trial] = row if row >= 0 else chosen[0]
             copy_exact(&job.trials, trial, row_of(table, trial_rows[trial]))
-        prepare_screens(&job.trials, table, job.blocks[0])
+        pack_screens(&job.trials, table)
         status = for_spans_of(SEEDING_SPAN, team, try_span, &job, n_rows, cost)
         if status != DONE:
             break

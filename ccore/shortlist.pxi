@@ -68,17 +68,14 @@ cdef Py_ssize_t make_shortlist(
     return count
 
 
-cdef void prepare_screens(Codebook* book, const Table* table, Block* block) noexcept nogil:
-    pack_panel(book)
-    if book.rounded_panel != NULL:
-        pack_rounded_panel(book, table, block.cells)
-
-
-cdef Block** take_screens(
-    Codebook* book, Arena* arena, const Table* table, const Team* team
-) noexcept nogil:
-    """Allocate the screens that suit the table, and a block for each worker."""
+cdef void take_screens(Codebook* book, Arena* arena, const Table* table) noexcept nogil:
+    """Allocate the screens that suit the table."""
     take_panel(book, arena)
     if rounding_pays(table, book.n_units, table.cells != NULL):
         take_rounded_panel(book, arena)
-    return take_blocks(arena, book, table.n_rows, threads_for(team, table.n_rows, row_cost(book)))
+
+
+cdef void pack_screens(Codebook* book, const Table* table) noexcept nogil:
+    pack_panel(book)
+    if book.rounded_panel != NULL:
+        pack_rounded_panel(book, table)

@@ -172,7 +172,7 @@ def test_progress_bar(make, X, y, capsys):
 
 
 def test_the_same_bits_on_any_threads(make, dtype, rng):
-    X, y = blobs(rng, 200_000, 12, spread=2, dtype=dtype)
+    X, y = blobs(rng, 200_000, 12, spread=3, dtype=dtype)
     global_state = pickle.dumps(np.random.get_state())  # noqa: NPY002
     results = {
         pickle.dumps(make(n_threads=n).fit(X, y).set_params(n_threads=None)) for n in (1, 2, 7)

@@ -154,11 +154,11 @@ def test_a_worker_is_killed_in_mid_fit(client, rng, monkeypatch):
     model, advance = KMeans(20, init=X[:20], tol=0, max_iter=12), instar._lloyd.Lloyd.advance
     expected = model.fit(X).cluster_centers_
     victim = next(iter(client.cluster.workers.values()))
-    pid = victim.pid
+    pid, address = victim.pid, victim.worker_address
 
     def advance_after_a_kill(run, round_number):
         if round_number == 4:
-            assert client.has_what()[victim.worker_address]
+            assert client.has_what()[address]
             os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         return advance(run, round_number)
 
@@ -167,8 +167,7 @@ def test_a_worker_is_killed_in_mid_fit(client, rng, monkeypatch):
         table = client.persist(da.from_array(X, (1000, 8)))
         client.gather(client.futures_of(table))
         assert_close(model.fit(table).cluster_centers_, expected)
-    client.wait_for_workers(2)
-    assert victim.pid != pid
+    assert address not in client.nthreads()
 
 
 @pytest.mark.parametrize("dtype", ["u1", ">f4", "f8"])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -94,6 +95,14 @@ class _Call:
 
     def __call__(self, *first: Any) -> Any:
         return self.function(*first, *self.arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Dask would hand arrays over as views of its messages, which are not aligned.
+        return _unpickle_call, (self.function, pickle.dumps(self.arguments, protocol=4))
+
+
+def _unpickle_call(function: Callable[..., Any], arguments: bytes) -> _Call:
+    return _Call(function, *pickle.loads(arguments))
 
 
 def _admit(

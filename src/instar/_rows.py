@@ -75,7 +75,7 @@ class Rows(core.Rows):
     @cached_property
     def present(self) -> Indices:
         """The rows that have weight."""
-        return np.arange(len(self)) if self.weights is None else np.flatnonzero(self.weights)
+        return np.arange(len(self), dtype=np.intp) if self.weights is None else np.flatnonzero(self.weights)
 
     @property
     def n_present(self) -> int:
@@ -164,7 +164,8 @@ class Rows(core.Rows):
         return np.empty(shape, self.dtype)
 
     def _own(self, centers: Floats) -> Floats:
-        return np.ascontiguousarray(centers, self.dtype)
+        centers = np.ascontiguousarray(centers, self.dtype)
+        return centers if centers.flags.aligned else centers.copy()
 
 
 def as_prototypes(points: Floats, metric: str, dtype: np.dtype[Any]) -> Floats:

@@ -49,7 +49,7 @@ def _stencils(grid: Grid, neighborhood: str, sigma: float) -> Iterator[tuple[Ind
     """Offsets and their weights, for passes that together apply the neighbourhood."""
     sigma = min(max(sigma, 1e-10), 1e100)
     ranges = [
-        np.arange(0 if wraps else 1 - side, side)
+        np.arange(0 if wraps else 1 - side, side, dtype=np.intp)
         for side, wraps in zip(grid.sides, grid.wraps, strict=True)
     ]
     along_axes = [

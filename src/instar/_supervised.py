@@ -108,7 +108,7 @@ def _bin_sums(bins: Indices, values: Floats, n_bins: int) -> Floats:
 
 
 def _answer(rows: Rows, units: Floats, values: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(values[rows.labels(units)])
+    return values[rows.labels(units)]
 
 
 def _smoothed(
@@ -132,7 +132,7 @@ def _best_smoothing(
     overall = np.average(means, 0, hits)
 
     def errors_of(answers: Floats) -> Floats:
-        return scatters + hits * ((means - answers) ** 2).sum(axis=1)
+        return np.asarray(scatters + hits * ((means - answers) ** 2).sum(axis=1))
 
     def held_out_error(answers: Floats, weights: Floats) -> float:
         others = 1 - row_weight / np.maximum(weights, row_weight)
