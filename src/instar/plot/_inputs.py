@@ -1,0 +1,84 @@
+"""Checks of what the pictures are given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from typing import Any, TypeAlias, TypeVar
+
+from instar._estimator import Estimator
+from instar._segments import Segments
+from instar._som import SOM
+from instar._types import Indices
+
+Model = TypeVar("Model", bound=Estimator)
+Features: TypeAlias = Sequence[int | str] | int | str | None
+
+
+def read_model(model: object, kind: type[Model], wanted: str) -> Model:
+    """The fitted model of some kind that `model` is, or holds as its map."""
+    if isinstance(model, Estimator):
+        model._check_fitted()
+    inner = getattr(model, "som_", model)
+    if not isinstance(inner, kind):
+        raise TypeError(f"This plot needs {wanted}, got {type(model).__name__}")
+    return inner
+
+
+def read_map(model: object) -> SOM:
+    som = read_model(model, SOM, "a SOM, SOMClassifier or SOMRegressor")
+    if len(som.lattice_.shape) > 2:
+        raise ValueError(
+            f"A map of shape {som.lattice_.shape} cannot be drawn flat: this plot needs one or "
+            "two sides. instar.plot.net draws any map"
+        )
+    return som
+
+
+def read_segments(segments: Segments, som: SOM | None = None) -> Indices:
+    """Each unit's segment. If `som` is given, they must fit it."""
+    if not isinstance(segments, Segments):
+        raise TypeError(
+            f"segments must be the result of som.segment(n), got {type(segments).__name__}"
+        )
+    if som is not None and segments.som_.lattice_ != som.lattice_:
+        raise ValueError(
+            f"segments belong to a map on {segments.som_.lattice_}, not on {som.lattice_}"
+        )
+    return segments.unit_segments_
+
+
+def feature_names(model: Estimator) -> list[str]:
+    return list(model._columns or (f"feature {at}" for at in range(model.n_features_in_)))
+
+
+def read_features(model: Estimator, features: Features) -> list[int]:
+    """The numbers of the columns that are given by name or number; by default, all."""
+    if features is None:
+        return list(range(model.n_features_in_))
+    is_many = isinstance(features, Iterable) and not isinstance(features, str)
+    given: Any = features if is_many else [features]
+    columns = [_find_column(model, feature) for feature in given]
+    if not columns:
+        raise ValueError("features is empty. Pass at least one")
+    return columns
+
+
+def _find_column(model: Estimator, feature: object) -> int:
+    names, count = model._columns or (), model.n_features_in_
+    if isinstance(feature, str) and feature in names:
+        return names.index(feature)
+    if isinstance(feature, Integral) and not isinstance(feature, bool):
+        number = int(feature)
+        if -count <= number < count:
+            return number % count
+    raise ValueError(
+        f"features has {feature!r}, but must hold numbers from 0 to {count - 1}"
+        + (f", or names among {list(names)}" if names else ". The model has no column names")
+    )
+
+
+def in_model_units(quantity: str, model: object) -> str:
+    """The label of a distance, which a scaled map does not measure in the data's units."""
+    is_scaled = isinstance(model, SOM) and model._scaling is not None
+    return f"{quantity} (scaled units)" if is_scaled else quantity
