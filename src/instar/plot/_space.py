@@ -70,10 +70,7 @@ def boxes(
         add_legend(ax, model.classes_, colors)
     else:
         colors = palette(len(owners))
-    row_colors = np.where(
-        predicted[:, None] < 0, to_rgba_array(_ROW_COLOR)[:, :3], colors[predicted]
-    )
-    ax.scatter(points[:, 0], points[:, 1], s=12, c=row_colors, linewidths=0, rasterized=True)
+    ax.scatter(points[:, 0], points[:, 1], s=12, c=colors[predicted], linewidths=0, rasterized=True)
 
     corners, edges = model.boxes_[:, :, columns], colors[owners]
     outlines = np.stack([corners[:, [0, 1, 1, 0], 0], corners[:, [0, 0, 1, 1], 1]], axis=2)
