@@ -1,0 +1,151 @@
+"""Compare the compiled kernels with `instar.reference`: ``python -m instar.selfcheck``.
+
+Every model runs on each target that this processor has, in both float widths, on 1 and 3 threads.
+"""
+
+import platform
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import instar
+from instar import reference
+from instar._runtime import core, use_target
+from instar._types import Floats
+
+# Rows, units and features. None fills whole vectors, and the last brings in the int16 screen.
+SIZES = [(7, 2, 3), (67, 19, 5), (521, 161, 37)]
+TOLERANCES = {"float32": 2e-5, "float64": 1e-11}  # as shares of the largest expected value
+MOST_ART_ROWS = 100  # the reference's time grows with the square of this
+
+
+class Case(NamedTuple):
+    run: Callable[[Floats, int], Sequence[ArrayLike]]  # of the rows and the thread count
+    expected: Sequence[ArrayLike]
+
+
+def _search(X: Floats, start: Floats, metric: str) -> Case:
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        return instar.nearest(X, start.astype(X.dtype), metric, n_threads=n_threads)
+
+    return Case(run, [table[:, 0] for table in reference.nearest(X, start, metric)])
+
+
+def _prototypes(make: Callable[..., Any], expected: Floats, method: str = "fit") -> Case:
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        return [getattr(make(n_threads=n_threads), method)(X).cluster_centers_]
+
+    return Case(run, [expected])
+
+
+def _kmeans(X: Floats, start: Floats) -> Case:
+    make = partial(instar.KMeans, len(start), init=start, tol=0, max_iter=3)
+    return _prototypes(make, reference.kmeans(X, start, max_iter=3))
+
+
+def _som(X: Floats, start: Floats, algorithm: str) -> Case:
+    make = partial(instar.SOM, len(start), algorithm=algorithm, init=start, sigma=1.5, n_epochs=1)
+    r = reference.lattice_distances((len(start),))
+    if algorithm == "batch":
+        return _prototypes(make, reference.batch_som_epoch(X, start, r, 1.5))
+    for row in X:
+        start = reference.online_som_step(row, start, r, 1.5, 0.25)
+    return _prototypes(partial(make, learning_rate=0.25, shuffle=False), start)
+
+
+def _fuzzy(X: Floats, start: Floats, m: float) -> Case:
+    make = partial(instar.FuzzyCMeans, len(start), m=m, init=start)
+    return _prototypes(partial(make, max_iter=1), reference.fuzzy_step(X, start, m))
+
+
+def _layer(X: Floats, start: Floats) -> Case:
+    make = partial(instar.CompetitiveLearning, len(start), init=start, learning_rate="1/n")
+    return _prototypes(make, reference.competitive_learning(X, start, None), "partial_fit")
+
+
+def _instar(X: Floats) -> Case:
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        return [instar.Instar(0.1, threshold=0.75, n_threads=n_threads).fit(X).weights_]
+
+    return Case(run, [reference.instar_rule(X, reference.unit_length(X[0]), 0.1, 0.75)])
+
+
+def _resonance(X: Floats, make: Callable[..., Any], twin: reference.art.ART) -> Case:
+    X = X[:MOST_ART_ROWS]
+    is_supervised = isinstance(make(), instar.FuzzyARTMAP)
+    y = np.arange(len(X)) % 3 * is_supervised
+
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        model = make(twin.vigilance, n_threads=n_threads).partial_fit(X[: len(y)], y)
+        return [model.n_categories_, model.predict(X[: len(y)])]
+
+    for row, row_class in zip(X, y, strict=True):
+        twin.present(row, row_class)
+    chosen = [twin.predict(row) for row in X]
+    return Case(
+        run, [len(twin.weights), np.array(twin.classes)[chosen] if is_supervised else chosen]
+    )
+
+
+def _cases(X: Floats, start: Floats) -> Iterator[tuple[str, Case]]:
+    for metric in core.METRICS:
+        yield f"nearest, {metric}", _search(X, start, metric)
+    yield "KMeans", _kmeans(X, start)
+    for algorithm in ("batch", "online"):
+        yield f"SOM, {algorithm}", _som(X, start, algorithm)
+    for m in (1.05, 2):
+        yield f"FuzzyCMeans, m={m}", _fuzzy(X, start, m)
+    yield "CompetitiveLearning", _layer(X, start)
+    yield "Instar", _instar(X)
+    binary = partial(instar.ART1, binarize=0.5)
+    yield "ART1", _resonance(X, binary, reference.ART1(0.5, binarize=0.5))
+    yield "ART2A", _resonance(X, instar.ART2A, reference.ART2A(0.85))
+    for kind in (instar.FuzzyART, instar.FuzzyARTMAP):
+        yield kind.__name__, _resonance(X, partial(kind, bounds=(0, 1)), reference.FuzzyART(0.6))
+
+
+def _fault(case: Case, X: Floats) -> str | None:
+    alone, shared = case.run(X, 1), case.run(X, 3)
+    for found, again, expected in zip(alone, shared, case.expected, strict=True):
+        margin = TOLERANCES[X.dtype.name] * np.abs(expected).max()
+        if np.shape(found) != np.shape(expected) or not np.allclose(found, expected, 0, margin):
+            return "differs from the reference"
+        if not np.array_equal(found, again):
+            return "differs between 1 and 3 threads"
+    return None
+
+
+def main() -> int:
+    """Print a line for each target and each mismatch. Return the exit status."""
+    print(f"instar {instar.__version__}, NumPy {np.__version__}, {platform.machine()}")
+    random = np.random.RandomState(0)  # the same numbers in every version of NumPy
+    trials = []
+    for n_rows, n_units, n_features in SIZES:
+        # Both widths hold these values exactly, so they share the reference's results.
+        values = random.randint(1, 2**12, (n_rows + n_units, n_features)) / 2**12
+        X, start = values[:n_rows], values[n_rows:]
+        trials += [
+            (f"{name}, {dtype}, {n_rows} x {n_features}", case, X.astype(dtype))
+            for name, case in _cases(X, start)
+            for dtype in TOLERANCES
+        ]
+
+    info, status = instar.runtime_info(), 0
+    try:
+        for target in info["simd_available"]:
+            use_target(target)
+            faults = [f"{name}: {fault}" for name, case, X in trials if (fault := _fault(case, X))]
+            summary = f"{target}: {len(trials) - len(faults)} passed, {len(faults)} failed"
+            print(summary, *faults, sep="\n  ", flush=True)
+            status |= bool(faults)
+    finally:
+        use_target(info["simd"])
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
