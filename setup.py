@@ -1,6 +1,7 @@
 """Builds the baseline module, and the one kernel source for each target and float width."""
 
 import os
+import re
 import sys
 import sysconfig
 from pathlib import Path
@@ -10,6 +11,7 @@ from setuptools import Extension, setup
 
 PLATFORM = sysconfig.get_platform()
 MSVC = PLATFORM.startswith("win")
+MACOS = PLATFORM.startswith("macosx")
 LIMITED_API = not sysconfig.get_config_var("Py_GIL_DISABLED")
 GENERATED = Path("build", "generated")
 
@@ -21,18 +23,30 @@ COMMON = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-err
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
 
 
+def machines() -> set[str]:
+    """Which of x86_64 and arm64 are being built for. On macOS it can be both."""
+    if sys.maxsize < 2**32:  # a 32-bit Python may report the machine of a 64-bit kernel
+        return set()
+    named = PLATFORM.replace("universal2", "x86_64 arm64")
+    if MACOS:
+        named = os.environ.get("ARCHFLAGS", "").strip() or named
+    spellings = {"x86_64": "x86_64|amd64", "arm64": "arm64|aarch64"}
+    return {machine for machine, pattern in spellings.items() if re.search(pattern, named)}
+
+
 def targets() -> dict[str, list[str]]:
     """The compiler flags of each target of the platform that is being built for."""
-    machine = os.environ.get("ARCHFLAGS", "").strip() or PLATFORM
-    if machine.endswith("universal2"):
-        machine = os.uname().machine
     found: dict[str, list[str]] = {"generic": []}
-    if machine.endswith(("arm64", "aarch64")):
-        found["neon"] = []
-    elif machine.endswith(("x86_64", "amd64")):
-        found["avx2"] = ["/arch:AVX2"] if MSVC else AVX2
-        if sys.platform != "darwin":
-            found["avx512"] = ["/arch:AVX512"] if MSVC else [*AVX512, "-mprefer-vector-width=512"]
+    # In a universal2 build, `-arch` keeps a target out of the half that cannot compile it.
+    if "arm64" in machines():
+        found["neon"] = ["-arch", "arm64"] if MACOS else []
+    if "x86_64" in machines():
+        if MSVC:
+            found |= {"avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]}
+        elif MACOS:  # which turns the AVX-512 registers on lazily, so they cannot be checked for
+            found["avx2"] = ["-arch", "x86_64", *AVX2]
+        elif not PLATFORM.startswith("mingw"):  # whose GCC misaligns AVX registers on the stack
+            found |= {"avx2": AVX2, "avx512": [*AVX512, "-mprefer-vector-width=512"]}
     return found
 
 
@@ -46,6 +60,7 @@ def extension(
         depends=[path.as_posix() for path in sorted(Path("ccore").rglob("*.h"))],
         define_macros=macros + [("Py_LIMITED_API", "0x030B0000")] * LIMITED_API,
         extra_compile_args=COMMON + flags,
+        extra_link_args=flags if MACOS else [],
         py_limited_api=LIMITED_API,
     )
 
@@ -64,7 +79,8 @@ def kernels(target: str, flags: list[str], bits: int) -> Extension:
     return extension(f"instar._kernels.{source.stem}", [source.as_posix()], flags, macros)
 
 
-modules = [extension("instar._core", ["ccore/core.pyx", "ccore/pool.c"], [], [])]
+built = [(f"BUILT_{target.upper()}", "1") for target in targets()]
+modules = [extension("instar._core", ["ccore/core.pyx", "ccore/pool.c"], [], built)]
 modules += [kernels(name, flags, bits) for name, flags in targets().items() for bits in (32, 64)]
 
 setup(

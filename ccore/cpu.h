@@ -1,8 +1,8 @@
-/* Which targets this processor and its operating system can run. */
+/* Which targets this processor and its operating system can run, of those that setup.py built. */
 #ifndef INSTAR_CPU_H
 #define INSTAR_CPU_H
 
-#if defined(__x86_64__) || defined(_M_X64)
+#if defined(BUILT_AVX2) && (defined(__x86_64__) || defined(_M_X64))
 #ifdef _MSC_VER
 #include <intrin.h>
 #define read_cpuid(leaf, r) __cpuidex((int *)(r), leaf, 0)
@@ -45,17 +45,16 @@ static int cpu_has_avx512(void) {
 #define cpu_has_avx512() 0
 #endif
 
-#if defined(__aarch64__) || defined(_M_ARM64)
+#if defined(BUILT_NEON) && (defined(__aarch64__) || defined(_M_ARM64))
 #define cpu_has_neon() 1
 #else
 #define cpu_has_neon() 0
 #endif
 
-/* macOS turns the AVX-512 registers on lazily, so no such kernels are built for it. */
-#ifdef __APPLE__
-#define cpu_runs_avx512() 0
-#else
+#ifdef BUILT_AVX512
 #define cpu_runs_avx512() cpu_has_avx512()
+#else
+#define cpu_runs_avx512() 0
 #endif
 
 #endif

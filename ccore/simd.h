@@ -15,9 +15,14 @@
 
 #if defined(_MSC_VER) && !defined(__clang__)
 #include <intrin.h>
+#pragma fp_contract(off) /* before Visual Studio 2022, the default was to fuse */
 #define INLINE static __forceinline
-#define prefetch(address) ((void)(address))
-#define prefetch_to_write(address) ((void)(address))
+#ifdef _M_ARM64
+#define prefetch(address) __prefetch(address)
+#else
+#define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#endif
+#define prefetch_to_write(address) prefetch(address)
 #define INTEGER_VECTOR(native) typedef native ivec
 #define AS(type, value) (value)
 INLINE int lowest_bit(uint64_t bits) {
