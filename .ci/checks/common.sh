@@ -1,0 +1,48 @@
+# Shared by the checks. Each works in build/checks/NAME, on a fresh copy of the sources.
+# shellcheck shell=bash
+set -euo pipefail
+unset PYTHONPATH INSTAR_SIMD
+export PIP_DISABLE_PIP_VERSION_CHECK=1
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+checks=$root/.ci/checks
+work=$root/build/checks/$(basename "$0")
+site=$work/site
+mkdir -p "$work"
+cd "$work"
+
+# environment PYTHON [PACKAGE...]: activate this check's virtual environment, which is kept.
+environment() {
+    [ -d venv ] || "$1" -m venv venv
+    PATH=$work/venv/bin:$PATH
+    pip install --quiet "setuptools>=77" Cython numpy tqdm "${@:2}"
+}
+
+copy_sources() {
+    rm -rf source dist "$site"
+    mkdir source
+    git -C "$root" ls-files -z --cached --others --exclude-standard |
+        tar -C "$root" --null --files-from - --ignore-failed-read -c | tar -C source -x
+}
+
+# build [SOURCE]: build a wheel in dist/, and unpack it where Python finds it. Heeds CC and CFLAGS.
+build() {
+    [ $# -gt 0 ] || copy_sources
+    pip wheel --quiet --no-deps --no-build-isolation --no-cache-dir -w dist "${1:-./source}"
+    python -m zipfile -e dist/*.whl "$site"
+    export PYTHONPATH=$site
+}
+
+# expect_targets "TARGET..." PYTHON...: that Python offers just these, and passes the self-check.
+expect_targets() {
+    local found
+    found=$("${@:2}" -c "import instar; print(*instar.runtime_info()['simd_available'])")
+    [ "$found" = "$1" ] || { echo "expected the targets $1, found $found" >&2 && exit 1; }
+    "${@:2}" -m instar.selfcheck
+}
+
+# stress_program OUTPUT COMPILER [FLAG...]: compile the stress test of the thread pool.
+stress_program() {
+    "${@:2}" -O2 -Wall -Wextra -Werror -pthread -I"$root/ccore" \
+        "$checks/pool_stress.c" "$root/ccore/pool.c" -o "$1"
+}
