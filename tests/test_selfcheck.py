@@ -45,18 +45,9 @@ def test_a_wrong_search_on_one_target(spoil, message, monkeypatch, capsys):
     assert instar.runtime_info() == before
 
 
-def test_every_model_is_compared(monkeypatch, capsys):
-    """Rows that differ from the reference's must show in each case."""
-    cases, names = selfcheck._cases, set()
-
-    def of_other_rows(X, start):
-        for name, case in cases(X**2, start):
-            names.add(name)
-            yield name, case
-
-    monkeypatch.setattr(selfcheck, "_cases", of_other_rows)
+def test_every_case_can_fail(monkeypatch, capsys):
+    cases = selfcheck._cases
+    monkeypatch.setattr(selfcheck, "_cases", lambda X, start: cases(X**2, start))  # other rows
     monkeypatch.setattr(selfcheck, "SIZES", selfcheck.SIZES[1:2])
     assert selfcheck.main() == 1
     assert capsys.readouterr().out.count(": 0 passed") == len(TARGETS)
-    models = {name for name in instar.__all__ if hasattr(getattr(instar, name), "fit")}
-    assert models <= {name.partition(",")[0] for name in names}

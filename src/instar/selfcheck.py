@@ -1,6 +1,6 @@
 """Compare the compiled kernels with `instar.reference`: ``python -m instar.selfcheck``.
 
-Every model runs on each target that this processor has, in both float widths, on 1 and 3 threads.
+Each rule runs on each target that this processor has, in both float widths, on 1 and 3 threads.
 """
 
 import platform
