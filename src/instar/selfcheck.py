@@ -30,7 +30,7 @@ class Case(NamedTuple):
 
 def _search(X: Floats, start: Floats, metric: str) -> Case:
     def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
-        return instar.nearest(X, start.astype(X.dtype), metric, n_threads=n_threads)
+        return list(instar.nearest(X, start.astype(X.dtype), metric, n_threads=n_threads))
 
     return Case(run, [table[:, 0] for table in reference.nearest(X, start, metric)])
 
