@@ -75,7 +75,11 @@ class Rows(core.Rows):
     @cached_property
     def present(self) -> Indices:
         """The rows that have weight."""
-        return np.arange(len(self), dtype=np.intp) if self.weights is None else np.flatnonzero(self.weights)
+        return (
+            np.arange(len(self), dtype=np.intp)
+            if self.weights is None
+            else np.flatnonzero(self.weights)
+        )
 
     @property
     def n_present(self) -> int:
