@@ -24,7 +24,7 @@ cdef struct Codebook:
     # The rounded screen; `step` is zero if it is not to be used
     double step
     double* origin
-    int16_t* cells  # scratch for one unit
+    int16_t* cells  # (n_units, n_features padded to whole vectors)
     int16_t* rounded_panel
     real* rounded_bias
     real* rounded_squares  # (n_features, n_padded), for rows with gaps
@@ -35,6 +35,7 @@ cdef struct Codebook:
 cdef struct Block:
     Py_ssize_t capacity
     Py_ssize_t n_rows
+    Py_ssize_t rows[MOST_BLOCK_ROWS]  # their numbers in the table
     double growth
     bint has_slack  # else slacks are taken as zero, and no root is needed
     double offsets[MOST_BLOCK_ROWS]
@@ -48,6 +49,15 @@ cdef struct Block:
     int16_t* cells  # (capacity, n_features rounded up to even)
     Py_ssize_t* shortlist
     double* ranked
+
+
+cdef inline Py_ssize_t fill_block(Block* block, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    """Take the next rows of a span. Returns the first that is left."""
+    cdef Py_ssize_t r, n_rows = min(block.capacity, stop - start)
+    for r in range(n_rows):
+        block.rows[r] = start + r
+    block.n_rows = n_rows
+    return start + n_rows
 
 
 cdef inline Py_ssize_t panel_index(Py_ssize_t unit, Py_ssize_t n_features) noexcept nogil:
@@ -145,7 +155,6 @@ cdef Block** take_blocks(
     Arena* arena, const Codebook* book, Py_ssize_t n_rows, const Team* team
 ) noexcept nogil:
     """A block for each worker that may search this many rows."""
-    cdef int n_workers = threads_for(team, n_rows, row_cost(book))
     # A block's rows and scores should stay in cache, but a panel is fetched once for each block.
     cdef Py_ssize_t capacity = MOST_BLOCK_ROWS
     while capacity > 4 * TILE_ROWS and (
@@ -154,6 +163,12 @@ cdef Block** take_blocks(
     ):
         capacity //= 2
     capacity = min(capacity, round_up(n_rows, TILE_ROWS))
+    return take_blocks_of(capacity, arena, book, threads_for(team, n_rows, row_cost(book)))
+
+
+cdef Block** take_blocks_of(
+    Py_ssize_t capacity, Arena* arena, const Codebook* book, int n_workers
+) noexcept nogil:
     cdef Block** blocks = <Block**>take(arena, n_workers, sizeof(Block*))
     cdef int worker
     for worker in range(0 if arena.failed else n_workers):

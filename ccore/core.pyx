@@ -42,6 +42,7 @@ NEIGHBORHOODS = ("gaussian", "bubble", "epanechnikov", "mexican_hat")
 BALANCES = ("conscience", "frequency", "rival")
 GEOMETRIES = ("templates", "sphere", "boxes")
 MAX_THREADS = POOL_MAX_THREADS
+N_SPARE_CELLS = SPARE_CELLS
 SCATTER_DIRECTIONS = N_DIRECTIONS
 
 cdef const Kernels* float32_kernels = NULL
@@ -213,7 +214,7 @@ cdef class Rows:
     def keep_rounded(self, origin, roundings, cells):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Table table = self.table
-        cdef Py_ssize_t n_cells = table.n_rows * round_up(table.n_features, 2)
+        cdef Py_ssize_t n_cells = table.n_rows * round_up(table.n_features, 2) + SPARE_CELLS
         table.origin = doubles(origin, table.n_features)
         table.roundings = <Rounding*>doubles(roundings, 2 * table.n_rows, PyBUF_WRITABLE)
         table.cells = <int16_t*>address(cells, INT16, n_cells, PyBUF_WRITABLE)
@@ -232,6 +233,34 @@ cdef class Rows:
             status = self.kernels.search(
                 &caller.team, &self.table, units, n_units, n_nearest, found, measured
             )
+        finish(status)
+
+    def search_again(self, centers, winners, distances, Rows sketch, sketch_centers, leads, losses):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_units = len(centers), n_rows = self.table.n_rows
+        cdef Hints hints = Hints(
+            NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE), doubles(losses, n_units)
+        )
+        if sketch is not None and self.table.cells != NULL and sketch.table.n_rows == n_rows:
+            hints.sketch = &sketch.table
+            hints.sketch_centers = sketch.like_rows(sketch_centers[:n_units])
+        cdef const void* units = self.like_rows(centers)
+        cdef Py_ssize_t* found = indices(winners, n_rows, PyBUF_WRITABLE)
+        cdef double* measured = doubles(distances, n_rows, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.search_again(
+                &caller.team, &self.table, &hints, units, n_units, found, measured
+            )
+        finish(status)
+
+    def sketch_rows(self, origin, axes, sketch):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef Py_ssize_t n_axes = len(axes), count = self.table.n_rows * (n_axes + 1)
+        cdef const double* center = doubles(origin, self.table.n_features)
+        cdef const void* along = self.like_rows(axes)
+        cdef void* out = address(sketch, self.kind, count, PyBUF_WRITABLE)
+        with nogil:
+            status = self.kernels.sketch_rows(&caller.team, &self.table, center, along, n_axes, out)
         finish(status)
 
     def all_distances(self, centers, distances):

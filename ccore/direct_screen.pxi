@@ -110,9 +110,7 @@ cdef inline void direct_metrics(
         direct_strips(EUCLIDEAN, masked, book, rows, block)
 
 
-cdef void screen_direct(
-    const Codebook* book, const Table* table, Py_ssize_t first_row, Block* block
-) noexcept nogil:
+cdef void screen_direct(const Codebook* book, const Table* table, Block* block) noexcept nogil:
     cdef const real* rows[MOST_BLOCK_ROWS]
     cdef Py_ssize_t r, n_features = book.n_features
     cdef double product
@@ -122,9 +120,9 @@ cdef void screen_direct(
     cdef double noise = 2 * n_features * REAL_MIN if relative < 0.25 else INFINITY
     block.growth, block.has_slack = 1 + 2 * relative, book.metric == COSINE
     for r in range(block.n_rows):
-        rows[r] = row_of(table, first_row + r)
+        rows[r] = row_of(table, block.rows[r])
     for r in range(0 if block.staged == NULL else block.n_rows):
-        rows[r] = staged_row(table, first_row + r, block.staged + 2 * r * n_features)
+        rows[r] = staged_row(table, block.rows[r], block.staged + 2 * r * n_features)
     for r from 0 <= r < block.n_rows by WIDE_LANES:
         w_store(block.offsets + r, w_set(0))
         w_store(block.noises + r, w_set(noise))
@@ -132,7 +130,7 @@ cdef void screen_direct(
         for r in range(block.n_rows):
             # Over some of the cells, a chord says nothing of the angle.
             block.noises[r] += (
-                INFINITY if has_gaps(table, first_row + r) else cosine_noise(n_features)
+                INFINITY if has_gaps(table, block.rows[r]) else cosine_noise(n_features)
             )
             block.slacks[r] = 4 * REAL_EPSILON  # both unit vectors are rounded
     elif book.metric == DOT:  # terms of both signs: the error follows the lengths

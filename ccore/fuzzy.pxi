@@ -165,8 +165,8 @@ cdef void tally_fuzzily(
     cdef Py_ssize_t unit, n_left, n_units = job.book.n_units
     cdef double* objective = sums + (job.book.n_features + 1) * round_up(n_units, SUMS_ALIGN)
     while start < stop:
-        block.n_rows = min(block.capacity, stop - start)
-        screen_direct(&job.book, job.table, start, block)
+        fill_block(block, start, stop)
+        screen_direct(&job.book, job.table, block)
         objective[0] += weigh_block(job, start, block)
         for unit from 0 <= unit < n_units by TILE_VECS * WIDE_LANES:
             n_left = n_units - unit

@@ -27,6 +27,7 @@ cdef enum Neighborhood:
 cdef enum:
     MAX_AXES = 3
     SUMS_ALIGN = 8  # the rows of a table of sums are padded to a multiple of this
+    SPARE_CELLS = 32
     N_DIRECTIONS = 4  # that one call of `scatter` takes
 
 
@@ -55,7 +56,16 @@ cdef struct Table:
     # Rounded rows, kept by a caller that searches the table many times; else null.
     double* origin
     Rounding* roundings
-    int16_t* cells  # each row padded to an even count
+    int16_t* cells  # each row padded to an even count, and SPARE_CELLS after the last
+
+
+# What a caller that searches one table again and again may keep. Each part may be null.
+cdef struct Hints:
+    const Table* sketch  # from `sketch_rows`, and rounded, as the table itself must be
+    const void* sketch_centers
+    # By how much each row's last winner was nearer than any other unit; updated in place.
+    double* leads
+    const double* losses  # for each unit, the most that its rows' leads can have shrunk since
 
 
 # Units at whole-number coordinates, on axes of unequal spacing.
@@ -144,6 +154,13 @@ cdef struct Kernels:
     Status (*search_prepared)(
         Team*, const Table*, const void* prepared, Py_ssize_t n_nearest, Py_ssize_t* winners,
         double* distances,
+    ) noexcept nogil
+    Status (*search_again)(
+        Team*, const Table*, const Hints*, const void* centers, Py_ssize_t n_units,
+        Py_ssize_t* winners, double* distances,
+    ) noexcept nogil
+    Status (*sketch_rows)(
+        Team*, const Table*, const double* origin, const void* axes, Py_ssize_t n_axes, void* sketch
     ) noexcept nogil
     void (*discard)(void* prepared) noexcept nogil
     Status (*all_distances)(

@@ -22,6 +22,8 @@ include "codebook.pxi"
 include "direct_screen.pxi"
 include "rounded_screen.pxi"
 include "shortlist.pxi"
+include "settle.pxi"
+include "sketch.pxi"
 include "search.pxi"
 include "transform.pxi"
 include "seeding.pxi"
@@ -48,6 +50,8 @@ kernels.round_rows = round_rows
 kernels.search = search
 kernels.prepare = prepare
 kernels.search_prepared = search_prepared
+kernels.search_again = search_again
+kernels.sketch_rows = sketch_rows
 kernels.discard = discard
 kernels.all_distances = all_distances
 kernels.paired_distances = paired_distances

@@ -62,10 +62,14 @@ cdef Status round_rows(Team* team, const Table* table) noexcept nogil:
     return for_spans(team, round_span, <void*>table, table.n_rows, 16 * table.n_features, 1)
 
 
+cdef inline Py_ssize_t padded_cells(const Codebook* book) noexcept nogil:
+    return round_up(book.n_features, 2 * INT_LANES)
+
+
 cdef void take_rounded_panel(Codebook* book, Arena* arena) noexcept nogil:
     cdef Py_ssize_t n_cells = round_up(book.n_units, INT_LANES) * round_up(book.n_features, 2)
     book.origin = <double*>take(arena, book.n_features, sizeof(double))
-    book.cells = <int16_t*>take(arena, book.n_features + 1, sizeof(int16_t))
+    book.cells = <int16_t*>take(arena, book.n_units * padded_cells(book), sizeof(int16_t))
     book.rounded_panel = <int16_t*>take(arena, n_cells, sizeof(int16_t))
     book.rounded_bias = <real*>take(arena, book.n_padded, sizeof(real))
     if book.has_gaps:
@@ -97,7 +101,7 @@ cdef void pack_rounded_panel(Codebook* book, const Table* table) noexcept nogil:
     cdef const double* exact
     cdef double* origin = book.origin
     cdef double share = 1.0 / book.n_units
-    cdef int16_t* cells = book.cells
+    cdef int16_t* cells
     cdef int16_t* column
     cdef int32_t square
     if table.origin != NULL:
@@ -111,9 +115,9 @@ cdef void pack_rounded_panel(Codebook* book, const Table* table) noexcept nogil:
     cdef double per_step = 1 / book.step
 
     memset(book.rounded_panel + (book.n_units - 1) // INT_LANES * strip, 0, 2 * strip)
-    cells[n_cells - 1] = 0
     for unit in range(book.n_units):
-        exact = book.exact + unit * n_features
+        exact, cells = book.exact + unit * n_features, book.cells + unit * padded_cells(book)
+        i_store(<int32_t*>(cells + padded_cells(book)) - INT_LANES, i_zero())
         square = 0
         for feature in range(n_features):
             cells[feature] = nearest_whole((exact[feature] - origin[feature]) * per_step)
@@ -216,24 +220,30 @@ cdef void discount_gaps(
     block.noises[r] *= 2 + n_gaps / 4.0  # each term is rounded, and then the difference
 
 
-cdef void screen_rounded(
-    const Codebook* book, const Table* table, Py_ssize_t first_row, Block* block
+cdef inline void round_block(
+    const Codebook* book, const Table* table, Block* block, const int16_t** rows, double* slopes
 ) noexcept nogil:
-    cdef const int16_t* rows[MOST_BLOCK_ROWS]
-    cdef double slopes[MOST_BLOCK_ROWS]
-    cdef Py_ssize_t r, unit, n_left, n_cells = round_up(book.n_features, 2)
+    """Find or make the block's rounded rows, with their slopes and margins."""
+    cdef Py_ssize_t r, n_cells = round_up(book.n_features, 2)
     cdef Rounding rounding
     for r in range(block.n_rows):
         if table.cells != NULL:
-            rows[r] = table.cells + (first_row + r) * n_cells
-            rounding = table.roundings[first_row + r]
+            rows[r] = table.cells + block.rows[r] * n_cells
+            rounding = table.roundings[block.rows[r]]
         else:
             rows[r] = block.cells + r * n_cells
-            rounding = round_row(table, first_row + r, book.origin, block.cells + r * n_cells)
+            rounding = round_row(table, block.rows[r], book.origin, block.cells + r * n_cells)
         slopes[r], block.offsets[r] = rounding.step, rounding.square
     for r in range(block.n_rows, min(block.n_rows + 8, <Py_ssize_t>MOST_BLOCK_ROWS)):
         rows[r], slopes[r] = rows[0], 0
     bound_rounding(book, block, slopes)
+
+
+cdef void screen_rounded(const Codebook* book, const Table* table, Block* block) noexcept nogil:
+    cdef const int16_t* rows[MOST_BLOCK_ROWS]
+    cdef double slopes[MOST_BLOCK_ROWS]
+    cdef Py_ssize_t r, unit, n_left
+    round_block(book, table, block, rows, slopes)
     for unit from 0 <= unit < book.n_units by INT_GROUP:
         n_left = book.n_units - unit
         if n_left > INT_GROUP - INT_LANES:
@@ -245,5 +255,5 @@ cdef void screen_rounded(
         elif TILE_VECS > 3:
             rounded_tiles(3, book, unit, rows, slopes, block)
     for r in range(block.n_rows if book.has_gaps else 0):
-        if has_gaps(table, first_row + r):
-            discount_gaps(book, table, first_row + r, r, block)
+        if has_gaps(table, block.rows[r]):
+            discount_gaps(book, table, block.rows[r], r, block)

@@ -13,6 +13,10 @@ cdef struct Seeding:
     Py_ssize_t n_spans
     Py_ssize_t kept  # the trial that becomes a centre
     double* closest  # each row's squared distance to the nearest centre
+    Py_ssize_t n_centers
+    double* centers  # (n_centers, n_features)
+    double* refuges  # for each centre, the squared distance within which no trial can be nearer
+    uint32_t* owners  # each row's nearest centre
     uint32_t* improvers  # for each row, a bit for each trial that is nearer than that
     double* gains  # (n_spans, MOST_TRIALS): what each trial would take off the potential
     double* potentials  # for each span, the weighted sum of `closest`
@@ -35,22 +39,29 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
     cdef double* gains = job.gains + start // SEEDING_SPAN * MOST_TRIALS
     cdef double gain, to_score = 1 / (book.step * book.step) if book.step > 0 else 1
     cdef uint64_t bits, all_trials = (<uint64_t>1 << book.n_units) - 1
-    cdef Py_ssize_t r, row, trial
+    cdef Py_ssize_t r, row, trial, count
     cdef const real* scores
     cdef vec limit
     memset(gains, 0, MOST_TRIALS * sizeof(double))
     memset(job.improvers + start, 0, (stop - start) * sizeof(uint32_t))
     while start < stop:
-        block.n_rows = min(block.capacity, stop - start)
+        count = 0
+        while start < stop and count < block.capacity:
+            block.rows[count] = start
+            count += job.closest[start] > job.refuges[job.owners[start]]
+            start += 1
+        block.n_rows = count
+        if count == 0:
+            break
         if book.step > 0:
-            screen_rounded(book, job.table, start, block)
+            screen_rounded(book, job.table, block)
         else:
-            screen_direct(book, job.table, start, block)
+            screen_direct(book, job.table, block)
         for r in range(block.n_rows):
-            block.limits[r] = job.closest[start + r] * to_score
+            block.limits[r] = job.closest[block.rows[r]] * to_score
         widen_limits(block)
         for r in range(block.n_rows):
-            row, bits, limit = start + r, 0, v_set(block.limits[r])
+            row, bits, limit = block.rows[r], 0, v_set(block.limits[r])
             scores = block.scores + r * book.n_padded
             for trial from 0 <= trial < book.n_units by LANES:
                 bits |= v_not_above(v_load(scores + trial), limit) << trial
@@ -61,7 +72,6 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
                 gain = max(0.0, job.closest[row] - square_to_trial(job, trial, row))
                 gains[trial] += weight_of(job.table, row) * gain
                 job.improvers[row] |= <uint32_t>(gain > 0) << trial
-        start += block.n_rows
 
 
 cdef void keep_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -71,6 +81,7 @@ cdef void keep_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
     for row in range(start, stop):
         if job.improvers[row] & kept:
             job.closest[row] = square_to_trial(job, job.kept, row)
+            job.owners[row] = <uint32_t>job.n_centers - 1
     sum_potential(job, start, stop)
 
 
@@ -106,6 +117,22 @@ cdef Py_ssize_t draw_row(const Seeding* job, double uniform) noexcept nogil:
     return found
 
 
+cdef void find_refuges(const Seeding* job, const Py_ssize_t* trial_rows) noexcept nogil:
+    """A row that is nearer its centre than half way to a trial cannot be nearer the trial."""
+    cdef const Table* table = job.table
+    cdef Py_ssize_t center, trial
+    cdef double least
+    cdef bint pays = 4 * job.n_centers * job.trials.n_units < table.n_rows
+    for center in range(job.n_centers):
+        least = INFINITY if pays else 0
+        for trial in range(job.trials.n_units if pays else 0):
+            least = min(least, squared_gap(
+                row_of(table, trial_rows[trial]), factor_of(table, trial_rows[trial]),
+                job.centers + center * table.n_features, table.n_features,
+            ))
+        job.refuges[center] = least * 0.2499
+
+
 cdef Py_ssize_t best_trial(const Seeding* job) noexcept nogil:
     cdef Py_ssize_t span, trial, best = 0
     cdef double gain, best_gain = 0
@@ -137,6 +164,9 @@ cdef Status kmeans_plus_plus(
     take_screens(&job.trials, &arena, table)
     job.blocks = take_blocks(&arena, &job.trials, n_rows, team)
     job.closest = <double*>take(&arena, n_rows, sizeof(double))
+    job.centers = <double*>take(&arena, n_units * table.n_features, sizeof(double))
+    job.refuges = <double*>take(&arena, n_units, sizeof(double))
+    job.owners = <uint32_t*>take(&arena, n_rows, sizeof(uint32_t))
     job.improvers = <uint32_t*>take(&arena, n_rows, sizeof(uint32_t))
     job.gains = <double*>take(&arena, job.n_spans * MOST_TRIALS, sizeof(double))
     job.potentials = <double*>take(&arena, job.n_spans, sizeof(double))
@@ -153,6 +183,11 @@ cdef Status kmeans_plus_plus(
     copy_exact(&job.trials, 0, row_of(table, chosen[0]))
 
     for unit in range(1, n_units):
+        job.n_centers = unit
+        memcpy(
+            job.centers + (unit - 1) * table.n_features,
+            job.trials.exact + job.kept * table.n_features, table.n_features * sizeof(double),
+        )
         status = for_spans_of(SEEDING_SPAN, team, keep_span, &job, n_rows, 32)
         if status != DONE:
             break
@@ -160,6 +195,7 @@ cdef Status kmeans_plus_plus(
             row = draw_row(&job, draws[unit * n_trials + trial])
             trial_rows[trial] = row if row >= 0 else chosen[0]
             copy_exact(&job.trials, trial, row_of(table, trial_rows[trial]))
+        find_refuges(&job, trial_rows)
         pack_screens(&job.trials, table)
         status = for_spans_of(SEEDING_SPAN, team, try_span, &job, n_rows, cost)
         if status != DONE:

@@ -46,11 +46,10 @@ cdef void transform_span(
     cdef Block* block = job.blocks[worker]
     cdef Py_ssize_t r
     while start < stop:
-        block.n_rows = min(block.capacity, stop - start)
-        screen_direct(&job.book, job.table, start, block)
+        start = fill_block(block, start, stop)
+        screen_direct(&job.book, job.table, block)
         for r in range(block.n_rows):
-            job.write_row(job, start + r, block.scores + r * job.book.n_padded)
-        start += block.n_rows
+            job.write_row(job, block.rows[r], block.scores + r * job.book.n_padded)
 
 
 cdef Status transform(

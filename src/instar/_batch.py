@@ -12,6 +12,7 @@ import numpy as np
 
 from instar._data import Data
 from instar._rows import Rows
+from instar._shortcuts import Searcher
 from instar._tally import Summary, Tally
 from instar._types import Floats, Indices
 
@@ -20,13 +21,14 @@ from instar._types import Floats, Indices
 class Memo:
     centers: Floats
     labels: Indices
-    tally: Tally | None
+    searcher: Searcher | None = None
+    tally: Tally | None = None
 
 
 def labels_for(rows: Rows, centers: Floats) -> Indices:
     memo: Memo | None = rows.memo
     if memo is None or not (memo.centers is centers or np.array_equal(memo.centers, centers)):
-        memo = rows.memo = Memo(centers, rows.labels(centers), None)
+        memo = rows.memo = Memo(centers, rows.labels(centers))
     return memo.labels
 
 
@@ -53,22 +55,27 @@ def measure(data: Data, centers: Floats) -> tuple[Floats, float]:
 def _summarize_part(
     rows: Rows, centers: Floats, is_first: bool, measures: bool
 ) -> tuple[Summary, float]:
-    rows.expect_many_searches(len(centers))
-    labels, distance = _contest(rows, centers) if measures else (rows.labels(centers), 0.0)
+    memo, distance = _contest(rows, centers, measures, is_repeated=True)
     # With missing cells there is no telling which sums have lost their digits.
-    is_new = is_first or rows.memo is None or rows.observed is not None
-    tally = Tally(rows, centers) if is_new else rows.memo.tally or Tally(rows, centers)
-    rows.memo = Memo(centers, labels, tally)
-    return tally.update(rows, labels), distance
+    if is_first or memo.tally is None or rows.observed is not None:
+        memo.tally = Tally(rows, centers)
+    return memo.tally.update(rows, memo.labels), distance
 
 
 def _measure_part(rows: Rows, centers: Floats) -> Floats:
-    labels, distance = _contest(rows, centers)
-    rows.memo = Memo(centers, labels, None)
-    counted = labels if rows.blank is None else np.maximum(labels, 0)  # a blank row has no weight
+    memo, distance = _contest(rows, centers, measures=True, is_repeated=False)
+    counted = memo.labels if rows.blank is None else np.maximum(memo.labels, 0)  # of no weight
     return np.append(np.bincount(counted, rows.weights, len(centers)), distance)
 
 
-def _contest(rows: Rows, centers: Floats) -> tuple[Indices, float]:
-    labels, distances = rows.nearest(centers)
-    return labels, rows.total(distances, idle_value=1)
+def _contest(rows: Rows, centers: Floats, measures: bool, is_repeated: bool) -> tuple[Memo, float]:
+    memo: Memo = rows.memo or Memo(centers, np.empty(0, np.intp))
+    if memo.searcher is None and is_repeated:
+        memo.searcher = Searcher(rows, len(centers))
+    if memo.searcher is None:
+        labels, distances = rows.nearest(centers)
+    else:
+        distances = np.empty(len(rows) * measures)
+        labels = memo.searcher.search(rows, centers, distances if measures else None)
+    memo.centers, memo.labels, rows.memo = centers, labels, memo
+    return memo, rows.total(distances, idle_value=1) if measures else 0.0

@@ -27,6 +27,7 @@ class Rows(core.Rows):
     idle_weight = 0.0  # of the rows of zeros, which count in the error but teach nothing
     blank: Indices | None = None  # the wholly missing rows
     may_copy = False  # whether these rows will be searched often, and are not a copy already
+    origin: Floats | None = None  # of the rounded copy, if one is kept
     memo: Any = None  # what the batch driver keeps from one pass to the next
 
     def note_gaps(self, limit: float) -> int | None:
@@ -116,8 +117,13 @@ class Rows(core.Rows):
             # Any origin gives the same winners. One amid the rows keeps the shortlists short.
             sample = self.as_prototypes(slice(None, None, len(self) // 64))
             origin = np.nansum(sample, 0, np.float64) / np.maximum((sample == sample).sum(0), 1)
-            cells = np.empty((len(self), self.n_features + self.n_features % 2), np.int16)
-            self.keep_rounded(origin, np.empty((len(self), 2)), cells)
+            self.round_about(origin)
+
+    def round_about(self, origin: Floats) -> None:
+        n_cells = len(self) * (self.n_features + self.n_features % 2)
+        cells = np.empty(n_cells + core.N_SPARE_CELLS, np.int16)
+        self.keep_rounded(origin, np.empty((len(self), 2)), cells)
+        self.origin = origin
 
     def labels(self, centers: Floats) -> Indices:
         labels = np.empty(len(self), np.intp)

@@ -19,6 +19,7 @@ from instar._gate import GREATEST_CELL
 from instar._lattice import Lattice
 from instar._network import Network
 from instar._parameters import decode, encode
+from instar._runtime import thread_count
 from instar._schema import FIELDS, GEOMETRIES, Field
 
 FORMAT, VERSION = "instar", 1
@@ -189,10 +190,13 @@ class _Reader:
         _require(most is None or (values <= most).all(), name)
 
     def _check_whole(self, model: Any) -> None:
+        thread_count(getattr(model, "n_threads", 1))
         if hasattr(model, "_metric"):
             _require(model._metric in model._metrics, "metric")
             output = getattr(model, "_sklearn_output_config", {"transform": None})
             model.set_output(transform=output["transform"])
+        if hasattr(model, "_threshold"):
+            model._threshold()
         if hasattr(model, "_scaling"):
             _require((model._scaling is None) == (model._scaled_centers is None), "scaling")
             _require(model._hits.any(), "hits")
