@@ -36,6 +36,8 @@ cdef struct Block:
     Py_ssize_t capacity
     Py_ssize_t n_rows
     Py_ssize_t rows[MOST_BLOCK_ROWS]  # their numbers in the table
+    const char* wanted  # memory to prefetch
+    Py_ssize_t n_wanted
     double growth
     bint has_slack  # else slacks are taken as zero, and no root is needed
     double offsets[MOST_BLOCK_ROWS]

@@ -34,6 +34,11 @@ cdef extern from "pool.h" nogil:
     ctypedef void* pool_task
     ctypedef void* pool_check
     bint pool_run(pool_task, void* job, Py_ssize_t n_tasks, int n_threads, pool_check, void*)
+    ctypedef void* pool_member
+    ctypedef struct pool_gang:
+        pass
+    void pool_run_gang(pool_member, void* job, int n_threads)
+    void pool_agree(pool_gang*, int member, double* value, ptrdiff_t* index)
     double pool_clock()
 
 
@@ -45,6 +50,7 @@ MAX_THREADS = POOL_MAX_THREADS
 N_SPARE_CELLS = SPARE_CELLS
 SCATTER_DIRECTIONS = N_DIRECTIONS
 
+cdef int n_cpus = 1
 cdef const Kernels* float32_kernels = NULL
 cdef const Kernels* float64_kernels = NULL
 
@@ -64,6 +70,12 @@ def use_target(target):
     """Load a runnable target's kernels, for all rows made from now on."""
     global float32_kernels, float64_kernels
     float32_kernels, float64_kernels = load_kernels(f"{target}_32"), load_kernels(f"{target}_64")
+
+
+def set_cpu_count(int count):
+    """Threads that wait for each other at every step must each have a CPU."""
+    global n_cpus
+    n_cpus = count
 
 
 def padded_width(Py_ssize_t n_columns):
@@ -91,8 +103,17 @@ cdef bint run_on_pool(
     return pool_run(<pool_task>task, job, n_tasks, n_threads, <pool_check>team.should_stop, team)
 
 
+cdef void run_gang(Member member, void* job, int n_threads) noexcept nogil:
+    pool_run_gang(<pool_member>member, job, min(n_threads, n_cpus))
+
+
+cdef void agree(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil:
+    pool_agree(<pool_gang*>gang, member, value, <ptrdiff_t*>index)
+
+
 cdef PythonTeam team_of(int n_threads) noexcept:
-    return PythonTeam(Team(n_threads, run_on_pool, signal_raised), pool_clock() + 0.05)
+    cdef Team team = Team(n_threads, run_on_pool, signal_raised, run_gang, agree)
+    return PythonTeam(team, pool_clock() + 0.05)
 
 
 cdef finish(Status status):
@@ -235,11 +256,14 @@ cdef class Rows:
             )
         finish(status)
 
-    def search_again(self, centers, winners, distances, Rows sketch, sketch_centers, leads, losses):
+    def search_again(
+        self, centers, winners, bint has_winners, distances, Rows sketch, sketch_centers, leads,
+        losses,
+    ):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Py_ssize_t n_units = len(centers), n_rows = self.table.n_rows
         cdef Hints hints = Hints(
-            NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE), doubles(losses, n_units)
+            has_winners, NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE), doubles(losses, n_units)
         )
         if sketch is not None and self.table.cells != NULL and sketch.table.n_rows == n_rows:
             hints.sketch = &sketch.table
@@ -295,15 +319,21 @@ cdef class Rows:
             )
         finish(status)
 
-    def tally(self, labels, previous, anchors, sums):
+    def tally(self, labels, previous, anchors, sums, means, shifts):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Py_ssize_t n_units = len(anchors), n_features = self.table.n_features
         cdef const Py_ssize_t* new = indices(labels, self.table.n_rows)
         cdef const Py_ssize_t* old = indices(previous, self.table.n_rows)
         cdef const double* bases = doubles(anchors, n_units * n_features)
         cdef double* out = doubles(sums, n_units * tally_width(&self.table), PyBUF_WRITABLE)
+        cdef double* averages = doubles(means, n_units * n_features, PyBUF_WRITABLE)
+        cdef double* squares = doubles(shifts, n_units, PyBUF_WRITABLE)
         with nogil:
             status = self.kernels.tally(&caller.team, &self.table, new, old, bases, n_units, out)
+            if status == DONE:
+                status = self.kernels.tally_means(
+                    &caller.team, &self.table, out, bases, n_units, averages, squares
+                )
         finish(status)
 
     def tally_width(self):

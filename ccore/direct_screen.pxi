@@ -17,18 +17,24 @@ cdef void pack_unit(Codebook* book, Py_ssize_t unit) noexcept nogil:
         column[feature * LANES] = <real>exact[feature]
     if book.metric == COSINE or book.metric == DOT:
         square = square_of(exact, n_features)
+    if book.metric == DOT:
         book.longest = max(book.longest, sqrt(square + SQUARES_FADE))
     # A unit of zeros is at right angles to everything: a squared chord of 2, not 1.
     book.bias[unit] = book.metric == COSINE and square == 0
 
 
-cdef void pack_panel(Codebook* book) noexcept nogil:
+cdef void pad_panel(Codebook* book) noexcept nogil:
     cdef Py_ssize_t unit, strip = LANES * book.n_features
     memset(book.panel + (book.n_units - 1) // LANES * strip, 0, strip * sizeof(real))
-    for unit in range(book.n_units):
-        pack_unit(book, unit)
     for unit in range(book.n_units, book.n_padded):
         book.bias[unit] = INFINITY
+
+
+cdef void pack_panel(Codebook* book) noexcept nogil:
+    cdef Py_ssize_t unit
+    pad_panel(book)
+    for unit in range(book.n_units):
+        pack_unit(book, unit)
 
 
 cdef inline vec add_feature(Metric metric, vec score, vec cell, vec units) noexcept nogil:

@@ -32,12 +32,16 @@ cdef enum:
 
 
 ctypedef void (*Task)(void* job, Py_ssize_t index, int worker) noexcept nogil
+ctypedef void (*Member)(void* job, void* gang, int member, int n_members) noexcept nogil
 
 # The threads that one call may use, and the caller's way to stop it.
 cdef struct Team:
     int n_threads
     bint (*run)(Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads) noexcept nogil
     bint (*should_stop)(Team* team) noexcept nogil
+    # For steps that threads take together: see pool.h. With no `run_gang`, one thread takes them.
+    void (*run_gang)(Member member, void* job, int n_threads) noexcept nogil
+    void (*agree)(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil
 
 
 # A row rounded to int16 is origin + step * cells.
@@ -61,6 +65,7 @@ cdef struct Table:
 
 # What a caller that searches one table again and again may keep. Each part may be null.
 cdef struct Hints:
+    bint has_winners  # the last ones, in the array for the new; `losses` need them
     const Table* sketch  # from `sketch_rows`, and rounded, as the table itself must be
     const void* sketch_centers
     # By how much each row's last winner was nearer than any other unit; updated in place.
@@ -177,6 +182,10 @@ cdef struct Kernels:
     Status (*tally)(
         Team*, const Table*, const Py_ssize_t* labels, const Py_ssize_t* previous,
         const double* anchors, Py_ssize_t n_units, double* sums,
+    ) noexcept nogil
+    Status (*tally_means)(
+        Team*, const Table*, const double* sums, const double* anchors, Py_ssize_t n_units,
+        double* means, double* shifts,
     ) noexcept nogil
     Status (*moments)(Team*, const Table*, const double* anchor, double* sums) noexcept nogil
     Status (*scatter)(

@@ -21,6 +21,7 @@ include "scan.pxi"
 include "codebook.pxi"
 include "direct_screen.pxi"
 include "rounded_screen.pxi"
+include "packing.pxi"
 include "shortlist.pxi"
 include "settle.pxi"
 include "sketch.pxi"
@@ -57,6 +58,7 @@ kernels.all_distances = all_distances
 kernels.paired_distances = paired_distances
 kernels.kmeans_plus_plus = kmeans_plus_plus
 kernels.tally = tally
+kernels.tally_means = tally_means
 kernels.moments = moments
 kernels.scatter = scatter
 kernels.convolve = convolve

@@ -1,10 +1,12 @@
 #include "pool.h"
 
+#include <math.h>
 #include <stdint.h>
 
 /* Jobs come in bursts, and waking a sleeper takes longer than many of them. */
 #define SECONDS_AWAKE 1e-3
 #define MAX_SHARES 32
+#define MAX_GANG 16
 
 static void serve(void);
 
@@ -15,6 +17,7 @@ static void serve(void);
 typedef volatile LONG64 counter;
 #define add(target, amount) InterlockedExchangeAdd64(target, amount)
 #define peek(target) InterlockedCompareExchange64(target, 0, 0)
+#define publish(target, value) InterlockedExchange64(target, value)
 
 static SRWLOCK mutex = SRWLOCK_INIT;
 static CONDITION_VARIABLE posted = CONDITION_VARIABLE_INIT;
@@ -44,6 +47,7 @@ double pool_clock(void) {
 typedef _Atomic int64_t counter;
 #define add(target, amount) atomic_fetch_add(target, amount)
 #define peek(target) atomic_load(target)
+#define publish(target, value) atomic_store_explicit(target, value, memory_order_release)
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t posted = PTHREAD_COND_INITIALIZER;
@@ -174,20 +178,85 @@ static void withdraw(void) {
     unlock();
 }
 
+static void share_out(Loop *loop, pool_task task, void *job, ptrdiff_t n_tasks, int n_threads) {
+    loop->task = task;
+    loop->job = job;
+    loop->stopped = 0;
+    loop->n_shares = n_threads < MAX_SHARES ? n_threads : MAX_SHARES;
+    for (int i = 0; i < loop->n_shares; i++) {
+        loop->shares[i].next = (int64_t)n_tasks * i / loop->n_shares;
+        loop->shares[i].end = (int64_t)n_tasks * (i + 1) / loop->n_shares;
+    }
+}
+
 int pool_run(pool_task task, void *job, ptrdiff_t n_tasks, int n_threads,
              pool_check should_stop, void *context) {
     int n_helpers = (n_tasks < n_threads ? (int)n_tasks : n_threads) - 1;
     Loop loop;
-    loop.task = task;
-    loop.job = job;
-    loop.stopped = 0;
-    loop.n_shares = n_helpers < MAX_SHARES ? n_helpers + 1 : MAX_SHARES;
-    for (int i = 0; i < loop.n_shares; i++) {
-        loop.shares[i].next = (int64_t)n_tasks * i / loop.n_shares;
-        loop.shares[i].end = (int64_t)n_tasks * (i + 1) / loop.n_shares;
-    }
+    share_out(&loop, task, job, n_tasks, n_helpers + 1);
     int shared = n_helpers > 0 && post(&loop, n_helpers);
     work(&loop, 0, should_stop, context);
     if (shared) withdraw();
     return peek(&loop.stopped) != 0;
+}
+
+typedef struct {
+    counter n_made;
+    double value;
+    ptrdiff_t index;
+    char apart[104];
+} Offer;
+
+struct pool_gang {
+    pool_member member;
+    void *job;
+    counter n_joined, n_members;
+    char apart[128];
+    /* By the round's parity: nobody offers twice more before all have read this one. */
+    Offer offers[2][MAX_GANG];
+    Offer rounds[MAX_GANG]; /* each member's own count, in `index` */
+};
+
+#define CLOSED ((int64_t)1 << 32)
+
+static void join_gang(void *context, ptrdiff_t index, int worker) {
+    pool_gang *gang = context;
+    int64_t member = add(&gang->n_joined, 1) + 1;
+    (void)index, (void)worker;
+    if (member >= CLOSED) return;
+    while (!peek(&gang->n_members)) give_way();
+    gang->member(gang->job, gang, (int)member, (int)peek(&gang->n_members));
+}
+
+void pool_run_gang(pool_member member, void *job, int n_threads) {
+    int n_helpers = (n_threads < MAX_GANG ? n_threads : MAX_GANG) - 1;
+    pool_gang gang = {.member = member, .job = job};
+    Loop loop;
+    share_out(&loop, join_gang, &gang, n_helpers, 1);
+    int shared = n_helpers > 0 && post(&loop, n_helpers);
+    double deadline = pool_clock() + SECONDS_AWAKE;
+    while (shared && peek(&gang.n_joined) < n_helpers && pool_clock() < deadline) give_way();
+    int n_members = 1 + (int)add(&gang.n_joined, CLOSED);
+    add(&gang.n_members, n_members);
+    member(job, &gang, 0, n_members);
+    if (shared) withdraw();
+}
+
+void pool_agree(pool_gang *gang, int member, double *value, ptrdiff_t *index) {
+    ptrdiff_t round = ++gang->rounds[member].index;
+    Offer *offers = gang->offers[round % 2];
+    if (*value != *value) *value = -HUGE_VAL; /* or members would disagree */
+    offers[member].value = *value;
+    offers[member].index = *index;
+    publish(&offers[member].n_made, round);
+    for (int other = 0, n_members = (int)peek(&gang->n_members); other < n_members; other++) {
+        if (other == member) continue;
+        for (int n_spins = 0; peek(&offers[other].n_made) != round; n_spins += n_spins < 4096)
+            if (n_spins == 4096) give_way();
+        if (offers[other].value < *value ||
+            (offers[other].value == *value && offers[other].index < *index)) {
+            *value = offers[other].value;
+            *index = offers[other].index;
+        }
+    }
 }

@@ -18,6 +18,17 @@ typedef int (*pool_check)(void *context);
 int pool_run(pool_task task, void *job, ptrdiff_t n_tasks, int n_threads,
              pool_check should_stop, void *context);
 
+/* A gang is threads that all run at once, and so may wait for each other. */
+typedef struct pool_gang pool_gang;
+typedef void (*pool_member)(void *job, pool_gang *gang, int member, int n_members);
+
+/* Call member(...) on up to n_threads threads: as many as turn up promptly, the caller first. */
+void pool_run_gang(pool_member member, void *job, int n_threads);
+
+/* Every member offers a value and an index. All get the least value, with its least index.
+ * NaN counts as minus infinity. */
+void pool_agree(pool_gang *gang, int member, double *value, ptrdiff_t *index);
+
 /* Seconds on a steady clock. */
 double pool_clock(void);
 

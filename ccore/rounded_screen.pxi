@@ -78,60 +78,52 @@ cdef void take_rounded_panel(Codebook* book, Arena* arena) noexcept nogil:
         memset(book.rounded_squares, 0, book.n_features * book.n_padded * sizeof(real))
 
 
-cdef double farthest_unit(const Codebook* book) noexcept nogil:
-    cdef Py_ssize_t unit, at, n_features = book.n_features
-    cdef wide gap, total
-    cdef double most = 0
-    for unit in range(book.n_units):
-        total = w_set(0)
-        for at from 0 <= at < n_features by WIDE_LANES:
-            gap = w_sub(
-                w_load_some(book.exact + unit * n_features + at, n_features - at),
-                w_load_some(book.origin + at, n_features - at),
-            )
-            total = w_fma(gap, gap, total)
-        most = max(most, w_total(total))
-    return sqrt(most)
-
-
-cdef void pack_rounded_panel(Codebook* book, const Table* table) noexcept nogil:
-    """Round the units about the table's origin, or their own mean. Follows `pack_panel`."""
+cdef void choose_origin(Codebook* book, const Table* table, const real* centers) noexcept nogil:
+    """The table's origin, or else the units' mean."""
     cdef Py_ssize_t unit, feature, n_features = book.n_features
-    cdef Py_ssize_t n_cells = round_up(n_features, 2), strip = INT_LANES * n_cells
-    cdef const double* exact
-    cdef double* origin = book.origin
     cdef double share = 1.0 / book.n_units
-    cdef int16_t* cells
-    cdef int16_t* column
-    cdef int32_t square
     if table.origin != NULL:
-        memcpy(origin, table.origin, n_features * sizeof(double))
-    else:
-        memset(origin, 0, n_features * sizeof(double))
-        for unit in range(book.n_units):
-            for feature in range(n_features):
-                origin[feature] += share * book.exact[unit * n_features + feature]
-    book.step = (farthest_unit(book) + LEAST_RADIUS) / RADIUS
-    cdef double per_step = 1 / book.step
-
-    memset(book.rounded_panel + (book.n_units - 1) // INT_LANES * strip, 0, 2 * strip)
+        memcpy(book.origin, table.origin, n_features * sizeof(double))
+        return
+    memset(book.origin, 0, n_features * sizeof(double))
     for unit in range(book.n_units):
-        exact, cells = book.exact + unit * n_features, book.cells + unit * padded_cells(book)
-        i_store(<int32_t*>(cells + padded_cells(book)) - INT_LANES, i_zero())
-        square = 0
+        if book.metric == COSINE:
+            share = unit_factor(centers + unit * n_features, n_features) / book.n_units
         for feature in range(n_features):
-            cells[feature] = nearest_whole((exact[feature] - origin[feature]) * per_step)
-            square += cells[feature] * cells[feature]
-        column = book.rounded_panel + unit // INT_LANES * strip + unit % INT_LANES * 2
-        for feature in range(0, n_cells, 2):
-            memcpy(column + feature * INT_LANES, cells + feature, 2 * sizeof(int16_t))
-        book.rounded_bias[unit] = <real>square
-        for feature in range(n_features if book.has_gaps else 0):
-            book.rounded_squares[feature * book.n_padded + unit] = cells[feature] * cells[feature]
-        if book.bias[unit] != 0:  # a unit of zeros under COSINE: not a Euclidean distance
-            book.step = 0
+            book.origin[feature] += share * centers[unit * n_features + feature]
+
+
+cdef void choose_step(Codebook* book, const double* squares) noexcept nogil:
+    """Given the units' squared distances from the origin. Follows `pack_unit`."""
+    cdef Py_ssize_t unit, strip = INT_LANES * round_up(book.n_features, 2)
+    cdef double most = 0
+    cdef bint is_euclidean = True
+    for unit in range(book.n_units):
+        most = max(most, squares[unit])
+        is_euclidean &= book.bias[unit] == 0  # not so for a unit of zeros under COSINE
+    book.step = (sqrt(most) + LEAST_RADIUS) / RADIUS if is_euclidean else 0
+    memset(book.rounded_panel + (book.n_units - 1) // INT_LANES * strip, 0, 2 * strip)
     for unit in range(book.n_units, book.n_padded):
         book.rounded_bias[unit] = INFINITY
+
+
+cdef void round_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
+    cdef Py_ssize_t feature, n_features = book.n_features, n_cells = round_up(n_features, 2)
+    cdef const double* exact = book.exact + unit * n_features
+    cdef const double* origin = book.origin
+    cdef int16_t* cells = book.cells + unit * padded_cells(book)
+    cdef int16_t* column = book.rounded_panel + (unit - unit % INT_LANES) * n_cells
+    cdef double per_step = 1 / book.step
+    cdef int32_t square = 0
+    i_store(<int32_t*>(cells + padded_cells(book)) - INT_LANES, i_zero())
+    for feature in range(n_features):
+        cells[feature] = nearest_whole((exact[feature] - origin[feature]) * per_step)
+        square += cells[feature] * cells[feature]
+    for feature in range(0, n_cells, 2):
+        memcpy(column + feature * INT_LANES + unit % INT_LANES * 2, cells + feature, 4)
+    book.rounded_bias[unit] = <real>square
+    for feature in range(n_features if book.has_gaps else 0):
+        book.rounded_squares[feature * book.n_padded + unit] = cells[feature] * cells[feature]
 
 
 cdef inline void rounded_tiles(
@@ -160,6 +152,11 @@ cdef inline void rounded_tiles(
                 pair = i_set_pair(rows[top + r] + cell)
                 for v in range(n_vecs):
                     products[r][v] = i_dot_pairs(pair, units[v], products[r][v])
+        if block.n_wanted > 0:
+            for r in range(TILE_ROWS):
+                prefetch(block.wanted + r * CACHE_LINE)
+            block.wanted += TILE_ROWS * CACHE_LINE
+            block.n_wanted -= TILE_ROWS * CACHE_LINE
         for r in range(TILE_ROWS):
             slope = v_set(slopes[top + r])
             for v in range(n_vecs):

@@ -35,6 +35,9 @@ cdef void search_span(void* context, Py_ssize_t start, Py_ssize_t stop, int work
                 prefetch_to_write(job.winners + at)
                 if job.distances != NULL:
                     prefetch_to_write(job.distances + at)
+        # Rows that are to be measured are fetched while the rounded tiles run.
+        block.wanted = <const char*>row_of(job.table, first)
+        block.n_wanted = (row - first) * book.n_features * sizeof(real) * (job.distances != NULL)
         saved += block.n_rows * row_cost(book)
         if block.n_rows == 0:
             pass
@@ -52,34 +55,6 @@ cdef void search_span(void* context, Py_ssize_t start, Py_ssize_t stop, int work
             settle_block(job, block, 1)
         if job.n_nearest == 1 and job.distances != NULL:
             measure_pairs(book, job.table, first, row, job.winners, job.distances)
-
-
-cdef struct Prepared:
-    Arena arena
-    Codebook book
-
-
-cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) noexcept nogil:
-    """Lay prototypes out for tables like this one, in all but their rows. Null without memory."""
-    cdef Arena arena = Arena(NULL, False)
-    cdef Codebook book
-    cdef Prepared* prepared = <Prepared*>take(&arena, 1, sizeof(Prepared))
-    open_codebook(&book, like, n_units)
-    take_exact(&book, &arena, <const real*>centers)
-    if like.n_rows > 2:  # fewer do not pay for packing
-        take_screens(&book, &arena, like)
-    if arena.failed:
-        release(&arena, NO_MEMORY)
-        return NULL
-    if book.panel != NULL:
-        pack_screens(&book, like)
-    prepared[0] = Prepared(arena, book)
-    return prepared
-
-
-cdef void discard(void* prepared) noexcept nogil:
-    cdef Arena arena = (<Prepared*>prepared).arena
-    release(&arena, DONE)
 
 
 cdef Status search_prepared(
@@ -119,10 +94,10 @@ cdef Status search_again(
     Team* team, const Table* table, const Hints* hints, const void* centers, Py_ssize_t n_units,
     Py_ssize_t* winners, double* distances,
 ) noexcept nogil:
-    """Find each row's nearest unit. With `hints.losses`, `winners` must hold the last ones."""
+    """Find each row's nearest unit. `winners` holds the last ones, if the hints say so."""
     cdef Search job
     cdef Status status
-    cdef void* prepared = prepare(table, centers, n_units)
+    cdef void* prepared = prepare_with(team, table, centers, n_units)
     cdef void* sketched = NULL
     memset(&job, 0, sizeof(Search))
     job.table, job.n_nearest, job.winners, job.distances = table, 1, winners, distances
@@ -131,9 +106,10 @@ cdef Status search_again(
         return NO_MEMORY
     job.book = (<Prepared*>prepared).book
     if hints.sketch != NULL and job.book.step > LEAST_SKETCHED_STEP:
-        sketched = prepare(hints.sketch, hints.sketch_centers, n_units)
+        sketched = prepare_with(team, hints.sketch, hints.sketch_centers, n_units)
     if sketched != NULL:
         job.sketch_book = (<Prepared*>sketched).book
+        job.unit_sketch_error = worst_sketch_error(&job.sketch_book, table.n_features)
     status = run_search(team, &job)
     discard(prepared)
     if sketched != NULL:
@@ -145,7 +121,7 @@ cdef Status search(
     Team* team, const Table* table, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
     Py_ssize_t* winners, double* distances,
 ) noexcept nogil:
-    cdef void* prepared = prepare(table, centers, n_units)
+    cdef void* prepared = prepare_with(team, table, centers, n_units)
     if prepared == NULL:
         return NO_MEMORY
     cdef Status status = search_prepared(team, table, prepared, n_nearest, winners, distances)

@@ -158,10 +158,11 @@ cdef Status kmeans_plus_plus(
     cdef Py_ssize_t trial_rows[MOST_TRIALS]
     cdef Py_ssize_t unit, trial, row, n_rows = table.n_rows
     cdef Seeding job
+    cdef Packing packing
     job.table, job.n_spans = table, (n_rows + SEEDING_SPAN - 1) // SEEDING_SPAN
     open_codebook(&job.trials, table, n_trials)
-    take_exact(&job.trials, &arena, NULL)
-    take_screens(&job.trials, &arena, table)
+    open_packing(&packing, &job.trials, &arena, table)
+    cdef real* trials = <real*>take(&arena, n_trials * table.n_features, sizeof(real))
     job.blocks = take_blocks(&arena, &job.trials, n_rows, team)
     job.closest = <double*>take(&arena, n_rows, sizeof(double))
     job.centers = <double*>take(&arena, n_units * table.n_features, sizeof(double))
@@ -194,9 +195,12 @@ cdef Status kmeans_plus_plus(
         for trial in range(n_trials):
             row = draw_row(&job, draws[unit * n_trials + trial])
             trial_rows[trial] = row if row >= 0 else chosen[0]
-            copy_exact(&job.trials, trial, row_of(table, trial_rows[trial]))
+            memcpy(
+                trials + trial * table.n_features, row_of(table, trial_rows[trial]),
+                table.n_features * sizeof(real),
+            )
         find_refuges(&job, trial_rows)
-        pack_screens(&job.trials, table)
+        pack_screens(NULL, &packing, table, trials)
         status = for_spans_of(SEEDING_SPAN, team, try_span, &job, n_rows, cost)
         if status != DONE:
             break

@@ -11,6 +11,7 @@ cdef struct Search:
     Hints hints
     Codebook sketch_book
     Block** sketch_blocks
+    double unit_sketch_error
 
 
 cdef inline bint is_farther(

@@ -66,16 +66,3 @@ cdef Py_ssize_t make_shortlist(
                 count += 1
                 bits &= bits - 1
     return count
-
-
-cdef void take_screens(Codebook* book, Arena* arena, const Table* table) noexcept nogil:
-    """Allocate the screens that suit the table."""
-    take_panel(book, arena)
-    if rounding_pays(table, book.n_units, table.cells != NULL):
-        take_rounded_panel(book, arena)
-
-
-cdef void pack_screens(Codebook* book, const Table* table) noexcept nogil:
-    pack_panel(book)
-    if book.rounded_panel != NULL:
-        pack_rounded_panel(book, table)

@@ -3,14 +3,14 @@
 # With x taken from the origin and P a few orthonormal axes, the sketch of x is Px and then
 # N(x) = sqrt(|x|^2 - |Px|^2 + c |x|^2). N is a norm, so |N(x) - N(w)| <= N(x - w), and two
 # sketches are at most sqrt(1 + c) |x - w| apart. The term in c keeps the root from magnifying
-# the rounding errors: if Px errs by e |x|, the whole sketch errs by under (e + 2 e / sqrt(c)) |x|.
+# the rounding errors: if Px errs by e |x|, N(x) errs by under 2.1 e |x|^2 / (N + sqrt(c) |x|).
 #
 # Where the axes hold most of the variance, few units' sketches are as near as a good guess is.
 
 cdef extern from *:
     const double SKETCH_CUSHION "0.004"  # c
     const double LEAST_SKETCHED_STEP "1e-25"  # above which underflow is no part of the error
-    const double LEEWAY "1.03"  # beyond the guess, where leads are wanted
+    const double LEEWAY "1.015"  # beyond the guess, where leads are wanted
 
 
 cdef struct Sketching:
@@ -21,10 +21,23 @@ cdef struct Sketching:
     real* sketch
 
 
-cdef inline double sketch_error(Py_ssize_t n_features, Py_ssize_t n_axes) noexcept nogil:
-    """As a share of the point's distance from the origin."""
+cdef inline double sketch_error(
+    Py_ssize_t n_features, Py_ssize_t n_axes, double length, double last
+) noexcept nogil:
+    """How far off a sketch can be, given its length and its last number."""
     cdef double error = (n_features + 8) * (REAL_EPSILON / 2 + DBL_EPSILON) * sqrt(<double>n_axes)
-    return error * (1 + 2 / sqrt(SKETCH_CUSHION))
+    return error * length * (1 + 2.1 * length / (last + sqrt(SKETCH_CUSHION) * length + DBL_MIN))
+
+
+cdef double worst_sketch_error(const Codebook* sketches, Py_ssize_t n_features) noexcept nogil:
+    cdef Py_ssize_t unit, width = sketches.n_features
+    cdef const double* sketch
+    cdef double length, worst = 0
+    for unit in range(sketches.n_units):
+        sketch = sketches.exact + unit * width
+        length = sqrt(square_of(sketch, width))
+        worst = max(worst, sketch_error(n_features, width, length, sketch[width - 1]))
+    return worst
 
 
 cdef void sketch_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -123,10 +136,10 @@ cdef Py_ssize_t search_by_sketch(const Search* job, Block* block, Block* sketche
     cdef Py_ssize_t guesses[MOST_BLOCK_ROWS]
     cdef Py_ssize_t r, at, count, n_scored = 0
     cdef double reach, leeway = 1 if job.hints.leads == NULL else LEEWAY
-    cdef double to_sketch = sqrt(1 + SKETCH_CUSHION) * book.step / sketch_book.step
-    # A block's slacks are 1.01 sqrt(d) (1 + ratio), and the two lengths are RADIUS (1 + ratio).
-    cdef double error = sketch_error(book.n_features, sketch_book.n_features) * RADIUS
-    error /= sqrt(<double>book.n_features)
+    cdef const Table* sketch = job.hints.sketch
+    cdef Py_ssize_t last, width = sketch.n_features
+    cdef Rounding rounding
+    cdef double error
 
     sketches.n_rows = block.n_rows
     memcpy(sketches.rows, block.rows, block.n_rows * sizeof(Py_ssize_t))
@@ -137,11 +150,20 @@ cdef Py_ssize_t search_by_sketch(const Search* job, Block* block, Block* sketche
     for r in range(block.n_rows):
         for at in range(0, book.n_features, 32):
             prefetch(rows[min(r + 2, block.n_rows - 1)] + at)
+        prefetch(row_of(sketch, block.rows[r]) + width - 1)
         block.limits[r] = rounded_score(book, guesses[r], rows[r], slopes[r])
+        last = job.winners[block.rows[r]] if job.hints.has_winners else guesses[r]
+        if last != guesses[r]:
+            reach = rounded_score(book, last, rows[r], slopes[r])
+            if reach < block.limits[r]:
+                block.limits[r], guesses[r] = reach, last
     for r in range(block.n_rows):
         reach = sqrt(block.limits[r] + block.offsets[r] + block.noises[r]) + block.slacks[r]
-        reaches[r] = leeway * reach
-        reach = (reaches[r] + error * block.slacks[r]) * to_sketch
+        reaches[r], rounding = leeway * reach, sketch.roundings[block.rows[r]]
+        error = job.unit_sketch_error + sketch_error(
+            book.n_features, width, rounding.step * RADIUS, row_of(sketch, block.rows[r])[width - 1]
+        )
+        reach = (sqrt(1 + SKETCH_CUSHION) * reaches[r] * book.step + error) / sketch_book.step
         sketches.limits[r] = reach * reach
     widen_limits(sketches)
 

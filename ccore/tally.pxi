@@ -9,6 +9,8 @@ cdef struct Tally:
     const Py_ssize_t* labels
     const Py_ssize_t* previous
     const double* anchors
+    Py_ssize_t n_moved
+    double* sums
 
 
 cdef inline void count_row(
@@ -47,6 +49,30 @@ cdef void move_rows(
             count_row(job, row, job.previous[row], -weight, sums)
 
 
+cdef void move_rows_of_units(
+    void* context, Py_ssize_t start, Py_ssize_t stop, int worker
+) noexcept nogil:
+    cdef const Tally* job = <Tally*>context
+    cdef Py_ssize_t rows[64]
+    cdef Py_ssize_t row, at, count, next = 0
+    cdef size_t n_units = stop - start
+    while next < job.n_moved:
+        count = 0
+        while next < job.n_moved and count < 64:
+            rows[count] = row = job.moved[next]
+            count += (<size_t>(job.labels[row] - start) < n_units) | (
+                <size_t>(job.previous[row] - start) < n_units
+            )
+            next += 1
+        for at in range(count):
+            prefetch_row(job.table, rows[min(at + 2, count - 1)])
+            row = rows[at]
+            if start <= job.labels[row] < stop:
+                count_row(job, row, job.labels[row], weight_of(job.table, row), job.sums)
+            if start <= job.previous[row] < stop:
+                count_row(job, row, job.previous[row], -weight_of(job.table, row), job.sums)
+
+
 cdef Status tally(
     Team* team, const Table* table, const Py_ssize_t* labels, const Py_ssize_t* previous,
     const double* anchors, Py_ssize_t n_units, double* sums,
@@ -60,8 +86,50 @@ cdef Status tally(
     for row in range(table.n_rows):
         moved[n_moved] = row
         n_moved += labels[row] != previous[row]
-    cdef Tally job = Tally(table, moved, labels, previous, anchors)
+    cdef Tally job = Tally(table, moved, labels, previous, anchors, n_moved, sums)
+    # Where partial sums would be large, threads share out the units instead of the rows.
+    cdef Py_ssize_t unit_cost = 16 * n_moved * table.n_features // n_units + 1
+    cdef Py_ssize_t size = min(n_units // (4 * team.n_threads), 16 * (MOST_TASK_COST // unit_cost))
+    if table.n_features >= 128 and n_units >= 64:
+        return release(&arena, for_spans_of(
+            size + 1, team, move_rows_of_units, &job, n_units, unit_cost
+        ))
     return release(&arena, add_up(
         team, move_rows, &job, n_moved, 16 * table.n_features + 256,
         sums, n_units * tally_width(table),
     ))
+
+
+cdef struct Averaging:
+    const Table* table
+    const double* sums
+    const double* anchors
+    double* means
+    double* shifts
+
+
+cdef void average_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Averaging* job = <Averaging*>context
+    cdef Py_ssize_t unit, feature, n_features = job.table.n_features, width = tally_width(job.table)
+    cdef const double* sums
+    cdef const double* counts
+    cdef double* mean
+    cdef double weight
+    for unit in range(start, stop):
+        sums, mean = job.sums + unit * width, job.means + unit * n_features
+        counts = sums + round_up(n_features, SUMS_ALIGN)
+        for feature in range(n_features):
+            weight = sums[width - 1] if job.table.observed == NULL else counts[feature]
+            mean[feature] = sums[feature] / (weight if weight > 0 else 1)
+        job.shifts[unit] = square_of(mean, n_features)
+        for feature in range(n_features):
+            mean[feature] += job.anchors[unit * n_features + feature]
+
+
+cdef Status tally_means(
+    Team* team, const Table* table, const double* sums, const double* anchors, Py_ssize_t n_units,
+    double* means, double* shifts,
+) noexcept nogil:
+    """Read a tally: each unit's mean, and that mean's squared distance from the anchor."""
+    cdef Averaging job = Averaging(table, sums, anchors, means, shifts)
+    return for_spans(team, average_span, &job, n_units, 32 * table.n_features, 1)

@@ -62,7 +62,6 @@ cdef extern from "simd.h" nogil:
     wide w_abs(wide a)
     wide w_sqrt(wide a)
     wide w_if_less(wide a, wide b, wide yes, wide no)
-    uint64_t w_not_above(wide a, wide b)
     double w_least(wide a)
     double w_total(wide a)
 

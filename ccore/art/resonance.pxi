@@ -81,7 +81,7 @@ cdef void rank_categories(
     cdef double* overlaps
     cdef Ranking best
     cdef Py_ssize_t first, last, category, r, n_rows
-    cdef wide overlap, choice, leading, needed, number, denominator, nothing = w_set(-INFINITY)
+    cdef wide overlap, choice, leading, number, denominator, nothing = w_set(-INFINITY)
     for r in range(PANEL_ROWS):
         best.choices[r], best.categories[r] = -INFINITY, NO_CATEGORY
     for first from start <= first < stop by CATEGORIES_PER_PASS:
@@ -93,11 +93,6 @@ cdef void rank_categories(
             n_rows = 0 if category == network.blank else inputs.n_rows
             for r from 0 <= r < n_rows by WIDE_LANES:
                 overlap, leading = w_load(overlaps + r), w_load(best.choices + r)
-                # Few categories come near the leader, and the others are spared the division.
-                needed = w_mul(leading, denominator)
-                needed = w_max(w_fma(w_abs(needed), w_set(-1e-15), needed), w_load(job.floors + r))
-                if not w_not_above(needed, overlap):
-                    continue
                 choice = w_div(overlap, denominator)
                 choice = w_if_less(overlap, w_load(job.floors + r), nothing, choice)
                 w_store(best.categories + r, w_if_less(

@@ -29,7 +29,7 @@ cdef void move_unit(Online* job, Py_ssize_t unit, Py_ssize_t row, double step) n
 
 cdef void set_handicap(const Online* job, Py_ssize_t unit) noexcept nogil:
     """A unit's share of the wins, under CONSCIENCE; else the factor on its squared distance."""
-    cdef const Lesson* lesson = job.lesson
+    cdef const Lesson* lesson = &job.lesson
     cdef double factor = min(1 + lesson.wins[unit], 1e18)
     job.handicaps[unit] = lesson.shares[unit] if lesson.balance == CONSCIENCE else factor * factor
 
@@ -39,17 +39,21 @@ cdef real greatest_score(const Online* job, Py_ssize_t row) noexcept nogil:
     cdef const Codebook* book = &job.book
     cdef vec zero = v_set(0), low = zero
     cdef Py_ssize_t unit
-    cdef double ratio, farthest = DBL_MIN
+    cdef double ratio
     for unit from 0 <= unit < book.n_units by LANES:
         low = v_min(low, v_if_less(
             v_load(book.bias + unit), v_set(2), v_sub(zero, v_load(job.scores + unit)), zero
         ))
-    if REAL_MIN / (REAL_EPSILON * REAL_EPSILON) <= -v_least(low) <= REAL_MAX * REAL_EPSILON:
-        return -v_least(low)
+    cdef double least = v_least(low)
+    agree(job, &least, 0)
+    if REAL_MIN / (REAL_EPSILON * REAL_EPSILON) <= -least <= REAL_MAX * REAL_EPSILON:
+        return <real>-least
+    least = -DBL_MIN
     for unit in range(book.n_units):
-        farthest = max(farthest, distance_to(book, unit, job.table, row))
+        least = min(least, -distance_to(book, unit, job.table, row))
+    agree(job, &least, 0)
     for unit in range(book.n_units):
-        ratio = distance_to(book, unit, job.table, row) / farthest
+        ratio = distance_to(book, unit, job.table, row) / -least
         job.scores[unit] = ratio * ratio if book.metric == EUCLIDEAN else ratio
     return 1
 
@@ -75,7 +79,8 @@ cdef Py_ssize_t least_unit(const Online* job) noexcept nogil:
     cdef Py_ssize_t group
     for group in range(job.book.n_groups):
         v_store(job.lows + group * LANES, lane_lows(job.scores + group * GROUP, TILE_VECS))
-    return first_unit_at(job, v_least(lane_lows(job.lows, job.book.n_groups)))
+    cdef double least = v_least(lane_lows(job.lows, job.book.n_groups))
+    return agree(job, &least, first_unit_at(job, least))
 
 
 cdef void note_win(const Online* job, Py_ssize_t winner, double weight) noexcept nogil:
@@ -86,48 +91,55 @@ cdef void note_win(const Online* job, Py_ssize_t winner, double weight) noexcept
     for unit from 0 <= unit < job.book.n_units by LANES:
         shares = v_load(job.handicaps + unit)
         v_store(job.handicaps + unit, v_max(v_fma(shares, v_set(-rate), shares), faint))
-    job.handicaps[winner] += rate
+    if is_mine(job, winner):
+        job.handicaps[winner] += rate
 
 
 cdef void push_rival(Online* job, Py_ssize_t winner, Py_ssize_t row, double step) noexcept nogil:
     """A surplus unit must outrun the others' growing handicaps, yet stop short of overflow."""
-    cdef double reach = job.scores[winner] / job.handicaps[winner] * RIVAL_REACH * RIVAL_REACH
-    job.scores[winner] = INFINITY
+    cdef double reach = INFINITY
+    if is_mine(job, winner):
+        reach = job.scores[winner] / job.handicaps[winner] * RIVAL_REACH * RIVAL_REACH
+        job.scores[winner] = INFINITY
+    agree(job, &reach, 0)
+    agree(job, &step, 0)
     cdef Py_ssize_t rival = least_unit(job)
     if (
-        job.scores[rival] / job.handicaps[rival] < reach
-        and distance_to(&job.book, rival, job.table, row) < REAL_MAX / 64
+        is_mine(job, rival)
+        and job.scores[rival] / job.handicaps[rival] < reach
+        and (REAL_BITS == 64 or distance_to(&job.book, rival, job.table, row) < REAL_MAX / 64)
     ):
         move_unit(job, rival, row, -RIVAL_RATE * step)
 
 
 cdef void compete(Online* job, Py_ssize_t step, real least) noexcept nogil:
     """Move the winner, and under RIVAL the runner-up."""
-    cdef const Lesson* lesson = job.lesson
+    cdef const Lesson* lesson = &job.lesson
     cdef Py_ssize_t winner, row = lesson.order[step]
-    cdef double weight = weight_of(job.table, row)
+    cdef double rate = INFINITY, weight = weight_of(job.table, row)
     if lesson.balance == UNBALANCED:
         winner = pick_winner(job, row, least)
     else:
         apply_handicaps(job, row)
         winner = least_unit(job)
-    lesson.wins[winner] += weight
-    cdef double rate = (
-        weight / lesson.wins[winner] if lesson.rates == NULL
-        else repeated(lesson.rates[step], weight)
-    )
-    move_unit(job, winner, row, rate)
-    if lesson.balance == RIVAL and lesson.n_units > 1:
+    if is_mine(job, winner):
+        lesson.wins[winner] += weight
+        rate = (
+            weight / lesson.wins[winner] if lesson.rates == NULL
+            else repeated(lesson.rates[step], weight)
+        )
+        move_unit(job, winner, row, rate)
+    if lesson.balance == RIVAL and job.n_all_units > 1:
         push_rival(job, winner, row, rate)
     if lesson.balance == CONSCIENCE:
         note_win(job, winner, weight)
-    elif lesson.balance != UNBALANCED:
+    elif lesson.balance != UNBALANCED and is_mine(job, winner):
         set_handicap(job, winner)
 
 
 cdef void find_fuzzy_steps(const Online* job, Py_ssize_t row, real least) noexcept nogil:
     """Keep each unit the mean of all rows so far, weighted by u^m as it was for each."""
-    cdef const Lesson* lesson = job.lesson
+    cdef const Lesson* lesson = &job.lesson
     cdef Py_ssize_t unit
     if not is_sound(least):
         for unit in range(lesson.n_units):

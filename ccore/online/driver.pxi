@@ -1,4 +1,18 @@
 # The online driver: a row picks a winner, and a rule gives each unit its step.
+#
+# Steps cannot run side by side, but a large model's units can be shared out among threads, which
+# then agree on each winner. Every unit goes through the same arithmetic as on one thread.
+
+cdef enum:
+    LEAST_BYTES_PER_MEMBER = 40_000  # of prototypes; with less, agreeing costs more than it saves
+
+
+cdef struct Course:
+    Team* team
+    const Table* table
+    const Lesson* lesson
+    Status status
+
 
 cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept nogil:
     cdef Py_ssize_t row = job.lesson.order[min(step, job.lesson.n_steps - 1)]
@@ -7,10 +21,17 @@ cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept
     return row_of(job.table, row)
 
 
-cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
-    cdef const Lesson* lesson = job.lesson
+cdef inline bint anyone(const Online* job, bint flag) noexcept nogil:
+    cdef double value = not flag
+    agree(job, &value, 0)
+    return value == 0
+
+
+cdef Status run_lesson(Online* job) noexcept nogil:
+    cdef const Lesson* lesson = &job.lesson
     cdef Metric metric = job.book.metric
-    cdef Py_ssize_t step, cost = row_cost(&job.book), unchecked_cost = 0
+    cdef Py_ssize_t step, unchecked_cost = 0
+    cdef Py_ssize_t cost = job.n_all_units * (job.book.n_features + 4) + 256
     cdef const real* row
     cdef const real* next_row = row_at_step(job, 0)
     cdef real least = sweep(metric, job, NULL, next_row)
@@ -36,17 +57,33 @@ cdef Status run_lesson(Team* team, Online* job) noexcept nogil:
         unchecked_cost += cost
         if unchecked_cost > MOST_TASK_COST // 8:
             unchecked_cost = 0
-            if team.should_stop(team):
+            if anyone(job, job.member == 0 and job.team.should_stop(job.team)):
                 return INTERRUPTED
     return DONE
 
 
-cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) noexcept nogil:
-    """Take the lesson's steps in order: at least one, and only on rows of positive weight."""
+cdef void take_share(Online* job, const Lesson* lesson, int n_members) noexcept nogil:
+    cdef Py_ssize_t n_strips = (lesson.n_units + LANES - 1) // LANES
+    cdef Py_ssize_t first = n_strips * job.member // n_members * LANES
+    cdef Lesson* share = &job.lesson
+    share[0], job.first_unit, job.n_all_units = lesson[0], first, lesson.n_units
+    share.n_units = min(n_strips * (job.member + 1) // n_members * LANES, lesson.n_units) - first
+    share.centers += first * job.table.n_features
+    share.wins = NULL if lesson.wins == NULL else lesson.wins + first
+    share.shares = NULL if lesson.shares == NULL else lesson.shares + first
+    share.averages = NULL if lesson.averages == NULL else lesson.averages + first
+
+
+cdef void attend(void* context, void* gang, int member, int n_members) noexcept nogil:
+    cdef Course* course = <Course*>context
+    cdef const Table* table = course.table
     cdef Arena arena = Arena(NULL, False)
     cdef Online job
+    cdef const Lesson* lesson = &job.lesson
     cdef Py_ssize_t unit
-    job.table, job.lesson = table, lesson
+    job.table, job.team, job.member = table, course.team, member
+    job.gang = gang if n_members > 1 else NULL
+    take_share(&job, course.lesson, n_members)
     open_codebook(&job.book, table, lesson.n_units)
     job.book.exact = lesson.centers
     take_panel(&job.book, &arena)
@@ -58,18 +95,34 @@ cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) n
     job.staged = <real*>take(&arena, 4 * table.n_features, sizeof(real))
     if lesson.rule == KOHONEN:
         take_coordinates(&job, &arena)
-    if arena.failed:
-        return release(&arena, NO_MEMORY)
+    cdef Status status = NO_MEMORY
+    if not anyone(&job, arena.failed):
+        pack_panel(&job.book)
+        for unit in range(job.book.n_padded):
+            job.steps[unit], job.handicaps[unit] = 0, 1
+            if unit < lesson.n_units and lesson.balance != UNBALANCED:
+                set_handicap(&job, unit)
+        status = run_lesson(&job)
+        for unit in range(lesson.n_units):
+            if lesson.rule == KOHONEN or lesson.rule == FUZZY:
+                unpack_unit(&job.book, unit)
+            elif lesson.balance == CONSCIENCE:
+                lesson.shares[unit] = job.handicaps[unit]
+    release(&arena, status)
+    if member == 0:
+        course.status = status
 
-    pack_panel(&job.book)
-    for unit in range(job.book.n_padded):
-        job.steps[unit], job.handicaps[unit] = 0, 1
-        if unit < lesson.n_units and lesson.balance != UNBALANCED:
-            set_handicap(&job, unit)
-    cdef Status status = run_lesson(team, &job)
-    for unit in range(lesson.n_units):
-        if lesson.rule == KOHONEN or lesson.rule == FUZZY:
-            unpack_unit(&job.book, unit)
-        elif lesson.balance == CONSCIENCE:
-            lesson.shares[unit] = job.handicaps[unit]
-    return release(&arena, status)
+
+cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) noexcept nogil:
+    """Take the lesson's steps in order: at least one, and only on rows of positive weight."""
+    cdef Course course = Course(team, table, lesson, DONE)
+    cdef Py_ssize_t n_bytes = lesson.n_units * (table.n_features + 4) * sizeof(real)
+    cdef Py_ssize_t n_members = min(
+        <Py_ssize_t>team.n_threads, lesson.n_units // LANES,
+        n_bytes // LEAST_BYTES_PER_MEMBER // (1 if lesson.balance == UNBALANCED else 2),
+    )
+    if n_members > 1 and lesson.n_steps > 64 and lesson.rule != FUZZY and team.run_gang != NULL:
+        team.run_gang(attend, &course, <int>n_members)
+    else:
+        attend(&course, NULL, 0, 1)
+    return course.status

@@ -1,6 +1,8 @@
 # The neighbourhood of an online map: how far each unit steps towards a row, given the winner.
 
 cdef extern from *:
+    # Below 2 to this power h is lost in rounding, and its denormals would be slow.
+    const double FAINTEST "(REAL_BITS == 32 ? -25.0 : -54.0)"
     const double REPULSION_REACH "1.5"  # in distances of the nearest unit; see `limit_repulsion`
 
 
@@ -8,51 +10,69 @@ cdef void take_coordinates(Online* job, Arena* arena) noexcept nogil:
     cdef const Grid* grid = &job.lesson.grid
     cdef Py_ssize_t unit, n_padded = job.book.n_padded
     cdef int axis
+    job.row_length = job.n_all_units // grid.sides[0]
+    for axis in range(grid.n_axes):
+        job.squared_spacings[axis] = <real>grid.squared_spacings[axis]
     job.coordinates = <real*>take(arena, grid.n_axes * n_padded, sizeof(real))
     for axis in range(0 if arena.failed else grid.n_axes):
         for unit in range(n_padded):
             job.coordinates[axis * n_padded + unit] = <real>grid.coordinates[
-                min(unit, job.book.n_units - 1) * grid.n_axes + axis
+                (job.first_unit + min(unit, job.book.n_units - 1)) * grid.n_axes + axis
             ]
 
 
-cdef inline void lattice_squares(const Online* job, Py_ssize_t winner) noexcept nogil:
-    """Fill `steps` with the squared lattice distances from the winner. They are exact."""
+cdef inline void find_reach(
+    const Online* job, const Py_ssize_t* winner, double sigma, Py_ssize_t* start, Py_ssize_t* stop
+) noexcept nogil:
+    """The run of units, in whole vectors, outside which the first axis alone leaves no step."""
     cdef const Grid* grid = &job.lesson.grid
-    cdef const real* coordinates
-    cdef real* squares = job.steps
-    cdef Py_ssize_t unit, n_units = job.book.n_units
-    cdef vec center, side, spacing, gap
+    cdef Neighborhood kind = job.lesson.neighborhood
+    cdef double reach = 1 if kind == BUBBLE or kind == EPANECHNIKOV else sqrt(-2 * LN_2 * FAINTEST)
+    reach *= (sigma + 1e-6) * (1.001 if grid.squared_spacings[0] == 1 else 1.16)
+    cdef Py_ssize_t n_rows = <Py_ssize_t>min(reach, <double>grid.sides[0])
+    start[0], stop[0] = 0, job.book.n_units
+    if not grid.wraps[0] or n_rows <= winner[0] < grid.sides[0] - n_rows:
+        start[0] = max(0, (winner[0] - n_rows) * job.row_length - job.first_unit) // LANES * LANES
+        stop[0] = min(stop[0], (winner[0] + n_rows + 1) * job.row_length - job.first_unit)
+
+
+cdef inline vec lattice_squares(
+    const Online* job, int n_axes, const vec* winner, Py_ssize_t unit
+) noexcept nogil:
+    """The squared lattice distances from the winner. They are exact."""
+    cdef const Grid* grid = &job.lesson.grid
+    cdef vec gap, square = v_set(0)
     cdef int axis
-    cdef bint wraps
-    for axis in range(grid.n_axes):
-        coordinates, wraps = job.coordinates + axis * job.book.n_padded, grid.wraps[axis]
-        center, side = v_set(coordinates[winner]), v_set(<real>grid.sides[axis])
-        spacing = v_set(grid.squared_spacings[axis])
-        for unit from 0 <= unit < n_units by LANES:
-            gap = v_sub(v_load(coordinates + unit), center)
-            if wraps:
-                gap = v_min(v_abs(gap), v_sub(side, v_abs(gap)))
-            v_store(squares + unit, v_fma(
-                v_mul(gap, spacing), gap, v_load(squares + unit) if axis else v_set(0)
-            ))
+    for axis in range(n_axes):
+        gap = v_sub(v_load(job.coordinates + axis * job.book.n_padded + unit), winner[axis])
+        if grid.wraps[axis]:
+            gap = v_min(v_abs(gap), v_sub(v_set(<real>grid.sides[axis]), v_abs(gap)))
+        square = v_fma(v_mul(gap, v_set(job.squared_spacings[axis])), gap, square)
+    return square
 
 
 cdef inline void apply_neighborhood(
-    Neighborhood neighborhood, const Online* job, double sigma, double rate
+    Neighborhood neighborhood, int n_axes, const Online* job, Py_ssize_t winner, double sigma,
+    double rate,
 ) noexcept nogil:
-    """Turn the squared distances in `steps` into rate * h."""
-    cdef vec zero = v_set(0), one = v_set(1), square, power, h
+    """Fill `steps` with rate * h."""
+    cdef const Py_ssize_t* place = job.lesson.grid.coordinates + (job.first_unit + winner) * n_axes
+    cdef vec center[MAX_AXES]
+    cdef vec zero = v_set(0), one = v_set(1), faintest = v_set(FAINTEST), square, power, h
     cdef double inverse = 1 / max(sigma * sigma, 1e-20)
-    cdef vec curvature = v_set(-inverse), decay = v_set(-inverse / (2 * LN_2))
+    cdef vec curvature = v_set(-inverse), decay = v_set(-inverse * (0.5 / LN_2))
     # Squared distances are whole quarters, so this edge is safe from rounding.
     cdef vec edge = v_set(floor(4 * min((sigma + 1e-9) * (sigma + 1e-9), 1e30)) / 4)
-    # Below the precision of the type h moves nothing, and its denormals would be slow.
-    cdef vec faintest = v_set(-30 if REAL_BITS == 32 else -60)
     cdef real* steps = job.steps
-    cdef Py_ssize_t unit
+    cdef Py_ssize_t unit, start, stop
+    cdef int axis
+    for axis in range(MAX_AXES):
+        center[axis] = v_set(<real>place[axis]) if axis < n_axes else zero
+    find_reach(job, place, sigma, &start, &stop)
     for unit from 0 <= unit < job.book.n_units by LANES:
-        square = v_load(steps + unit)
+        v_store(steps + unit, zero)
+    for unit from start <= unit < stop by LANES:
+        square = lattice_squares(job, n_axes, center, unit)
         if neighborhood == BUBBLE:
             h = v_if_less(edge, square, zero, one)
         elif neighborhood == EPANECHNIKOV:
@@ -100,22 +120,24 @@ cdef void spare_far_units(const Online* job, const real* row, real least) noexce
     cdef real reach = REPULSION_REACH
     if metric == DOT:  # which says nothing of how far a unit is
         least = sweep(EUCLIDEAN, job, NULL, row)
+    cdef double nearest = least
+    agree(job, &nearest, 0)
     if metric != MANHATTAN and metric != CHEBYSHEV:
         reach *= reach
-    limit_repulsion(job, reach * least)
+    limit_repulsion(job, reach * <real>nearest)
 
 
 cdef inline void find_map_steps(
     const Online* job, Py_ssize_t step, const real* row, real least
 ) noexcept nogil:
-    cdef const Lesson* lesson = job.lesson
+    cdef const Lesson* lesson = &job.lesson
     cdef double sigma = lesson.sigmas[step], rate = lesson.rates[step]
     cdef double weight = weight_of(job.table, lesson.order[step])
-    lattice_squares(job, pick_winner(job, lesson.order[step], least))
-    if lesson.neighborhood == GAUSSIAN:
-        apply_neighborhood(GAUSSIAN, job, sigma, rate)
+    cdef Py_ssize_t winner = pick_winner(job, lesson.order[step], least)
+    if lesson.neighborhood == GAUSSIAN and lesson.grid.n_axes == 2:
+        apply_neighborhood(GAUSSIAN, 2, job, winner, sigma, rate)
     else:
-        apply_neighborhood(lesson.neighborhood, job, sigma, rate)
+        apply_neighborhood(lesson.neighborhood, lesson.grid.n_axes, job, winner, sigma, rate)
     if lesson.neighborhood == MEXICAN_HAT:
         spare_far_units(job, row, least)
     if weight != 1:
@@ -133,4 +155,4 @@ cdef void average_targets(const Online* job, const double* targets) noexcept nog
         value = targets[target]
         for unit in range(n_units):
             averages[unit] += max(job.steps[unit], <real>0) * (value - averages[unit])
-        averages += n_units
+        averages += job.n_all_units

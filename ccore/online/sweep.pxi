@@ -3,15 +3,35 @@
 
 cdef struct Online:
     const Table* table
-    const Lesson* lesson
+    Lesson lesson  # with only this thread's units
+    Py_ssize_t first_unit  # of those, among all
+    Py_ssize_t n_all_units
+    Team* team
+    void* gang  # null for a thread on its own
+    int member
     Codebook book  # its `exact` is the lesson's `centers`; sweeps put the panel ahead of it
     real* coordinates  # of a map: (n_axes, n_padded)
+    real squared_spacings[MAX_AXES]
+    Py_ssize_t row_length
     real* steps  # for each unit, the share of its way to the row
     real* handicaps  # see competition.pxi
     real* scores
     real* lows  # as in a Block
     Py_ssize_t* shortlist
     real* staged  # this row and the next, for `staged_row`
+
+
+cdef inline Py_ssize_t agree(const Online* job, double* value, Py_ssize_t unit) noexcept nogil:
+    """Of all threads' units and values, the least. Units are counted from this thread's first."""
+    if job.gang == NULL:
+        return unit
+    unit += job.first_unit
+    job.team.agree(job.gang, job.member, value, &unit)
+    return unit - job.first_unit
+
+
+cdef inline bint is_mine(const Online* job, Py_ssize_t unit) noexcept nogil:
+    return 0 <= unit < job.book.n_units
 
 
 cdef inline vec sweep_tile(
@@ -148,7 +168,7 @@ cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit)
         value = distance_to(&job.book, unit, job.table, row)
         if value < least:
             winner, least = unit, value
-    return winner
+    return agree(job, &least, winner)
 
 
 cdef inline Py_ssize_t first_unit_at(const Online* job, real least) noexcept nogil:
@@ -161,9 +181,11 @@ cdef inline Py_ssize_t first_unit_at(const Online* job, real least) noexcept nog
 
 cdef inline Py_ssize_t pick_winner(const Online* job, Py_ssize_t row, real least) noexcept nogil:
     """The first unit with the least score, unless that has overflowed or underflowed."""
+    cdef double value = least
     cdef real faint = <real>(REAL_MIN / REAL_EPSILON)
+    cdef Py_ssize_t winner = agree(job, &value, first_unit_at(job, least))
     if job.book.metric == COSINE and has_gaps(job.table, row):  # the chords say nothing
         return remeasured_winner(job, row, INFINITY)
-    if not faint <= fabs(least) <= REAL_MAX:
-        return remeasured_winner(job, row, 2 * faint if fabs(least) < faint else INFINITY)
-    return first_unit_at(job, least)
+    if not faint <= fabs(value) <= REAL_MAX:
+        return remeasured_winner(job, row, 2 * faint if fabs(value) < faint else INFINITY)
+    return winner

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from instar._data import Data
-from instar._lloyd import move_to_means
+from instar._lloyd import move_to_means, squared_shift
 from instar._moments import moments_of
 from instar._pca import leading_axes, scatter_times
 from instar._rows import Rows
@@ -26,7 +26,7 @@ class Bezdek:
         before, has_weight = self.centers, self.weights[:, None] > 0
         means = self._sums / np.where(has_weight, self.weights[:, None], 1)
         self._assign(move_to_means(self._data, before, means, has_weight))
-        return bool(np.square(self.centers - before, dtype=np.float64).sum() <= self._settled_shift)
+        return squared_shift(before, self.centers) <= self._settled_shift
 
     def _assign(self, centers: Floats) -> None:
         sums = self._data.total(Rows.fuzzy_sums, centers, self._m)

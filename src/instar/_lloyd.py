@@ -24,7 +24,7 @@ class Lloyd:
             empty = np.flatnonzero(weights == 0)
             worst = _worst_fitted(self._data, before, centers, len(empty))
             centers[empty[: len(worst)]], self.can_repair = worst, len(worst) == len(empty)
-        shift = np.square(centers - before, dtype=np.float64).sum()
+        shift = squared_shift(before, centers)
         if shift > 0:
             self._assign(centers)
         is_whole = self.summary.weights.all() or not self.can_repair
@@ -33,6 +33,12 @@ class Lloyd:
     def _assign(self, centers: Floats, is_first: bool = False) -> None:
         self.centers, (self.summary, _) = centers, summarize(self._data, centers, is_first)
         self.error = self.summary.squared_error(centers) + 2 * self._data.census.idle_weight
+
+
+def squared_shift(before: Floats, after: Floats) -> float:
+    moves = after - before
+    shift = float(np.einsum("uf,uf->", moves, moves))
+    return shift if 1e-25 < shift < 1e25 else float(np.square(moves, dtype=np.float64).sum())
 
 
 def move_to_means(data: Data, centers: Floats, means: Floats, moves: Mask) -> Floats:

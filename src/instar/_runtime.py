@@ -75,6 +75,10 @@ def _default_thread_count() -> int:
     openmp = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if openmp.isdecimal() and int(openmp) > 0:
         return int(openmp)
+    return _available_cpus()
+
+
+def _available_cpus() -> int:
     n_cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(n_cpus or 1, _cpu_quota())
 
@@ -110,5 +114,6 @@ def _installed_memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
+core.set_cpu_count(_available_cpus())
 _target = os.environ.get("INSTAR_SIMD") or core.runnable_targets()[-1]
 use_target(_target)

@@ -8,7 +8,8 @@ from instar._rows import Rows
 from instar._types import Floats, Indices
 
 # Leads cost something to keep, and outlast a round only once the units move this little.
-_MOST_CHANGES_FOR_LEADS = float(__import__("os").environ.get("LEADS", 0.03))
+_MOST_CHANGES_FOR_LEADS = 0.03
+_N_AXES = 47  # which makes a sketch of whole vectors
 _N_SAMPLE_ROWS = 1024
 _LEAST_SKETCHED_VARIANCE = 0.6
 
@@ -28,19 +29,22 @@ class Sketch:
 
 
 def sketch_if_it_pays(rows: Rows, n_units: int) -> Sketch | None:
-    n_axes = int(__import__("os").environ.get("AXES", 47))
     if rows.origin is None or rows.observed is not None or len(rows) < 4 * _N_SAMPLE_ROWS:
         return None
-    if rows.n_features < 4 * n_axes or n_units < 48:
+    if not 4 * _N_AXES <= rows.n_features <= 2**14 or n_units < 48:
         return None
     # Any orthonormal axes give the same winners, so a rough fit to a sample will do.
-    sample = rows.as_prototypes(slice(None, None, len(rows) // _N_SAMPLE_ROWS)) - rows.origin.astype(rows.dtype)
+    sample = rows.as_prototypes(
+        slice(None, None, len(rows) // _N_SAMPLE_ROWS)
+    ) - rows.origin.astype(rows.dtype)
     size = np.abs(sample).max()
     if not 1e-15 < size < 1e15:
         return None
     sample /= size
-    by_row, by_feature = (Rows(np.ascontiguousarray(table), "dot", rows.n_threads) for table in (sample, sample.T))
-    axes = sample[:: len(sample) // n_axes][:n_axes]
+    by_row, by_feature = (
+        Rows(np.ascontiguousarray(table), "dot", rows.n_threads) for table in (sample, sample.T)
+    )
+    axes = sample[:: len(sample) // _N_AXES][:_N_AXES]
     for _ in range(2):
         axes = _orthonormal(by_feature.distances(by_row.distances(axes).T).T)
     held = np.square(by_row.distances(axes)).sum() / np.square(sample).sum()
@@ -73,15 +77,25 @@ class Searcher:
     def search(self, rows: Rows, centers: Floats, distances: Floats | None) -> Indices:
         units = Rows(np.array(centers, rows.dtype), rows.metric, rows.n_threads).prepare()
         losses, leads = None, None
-        if self._is_settling and self.centers is not None and _has_triangles(rows, units, self.centers):
+        if (
+            self._is_settling
+            and self.centers is not None
+            and _has_triangles(rows, units, self.centers)
+        ):
             leads = np.zeros(len(rows)) if self._leads is None else self._leads
             losses = None if self._leads is None else _losses(units, self.centers)
-        labels = np.empty(len(rows), np.intp) if losses is None else self.labels.copy()
-        sketches = (None, None) if self._sketch is None else (self._sketch.rows, self._sketch.of(units))
+        is_same_count = self.centers is not None and len(self.centers) == len(centers)
+        has_winners = is_same_count and (losses is not None or self._sketch is not None)
+        labels = self.labels.copy() if has_winners else np.empty(len(rows), np.intp)
+        sketches = (
+            (None, None) if self._sketch is None else (self._sketch.rows, self._sketch.of(units))
+        )
         self._leads = None  # for an interrupt would leave them half done
-        rows.search_again(units.values, labels, distances, *sketches, leads, losses)
+        rows.search_again(units.values, labels, has_winners, distances, *sketches, leads, losses)
         if not self._is_settling and distances is None and len(self.labels):
-            self._is_settling = np.count_nonzero(labels != self.labels) < _MOST_CHANGES_FOR_LEADS * len(rows)
+            self._is_settling = np.count_nonzero(
+                labels != self.labels
+            ) < _MOST_CHANGES_FOR_LEADS * len(rows)
         self.centers, self.labels, self._leads = centers, rows.blanked(labels, -1), leads
         return labels
 

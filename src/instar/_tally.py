@@ -76,17 +76,16 @@ class Tally:
 
     def _move(self, rows: Rows, labels: Indices, previous: Indices) -> tuple[Summary, Mask]:
         n_features = rows.n_features
-        rows.tally(labels, previous, self._anchors, self._sums)
+        means, shifts = np.empty_like(self._anchors), np.empty(len(self._anchors))
+        rows.tally(labels, previous, self._anchors, self._sums, means, shifts)
         squares, weights = totals = self._sums[:, -2:].T.copy()
         cell_weights = weights[:, None]
         if rows.observed is not None:
             cell_weights = self._sums[:, core.padded_width(n_features) :][:, :n_features]
-        shifts = self._sums[:, :n_features] / np.where(cell_weights > 0, cell_weights, 1)
         np.maximum(self._peaks, totals, out=self._peaks)
-        scatters = totals[0] = squares - weights * _squares(shifts)
+        scatters = totals[0] = squares - weights * shifts
         stale = np.logical_or(*(totals < LEAST_SHARE_OF_PEAK * self._peaks))
-        shifts += self._anchors
-        return Summary(weights, shifts, np.maximum(scatters, 0), cell_weights), stale
+        return Summary(weights, means, np.maximum(scatters, 0), cell_weights), stale
 
 
 def tally_once(rows: Rows, anchors: Floats, labels: Indices) -> Summary:

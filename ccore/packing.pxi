@@ -1,0 +1,102 @@
+# Preparing prototypes for the screens that suit a table.
+
+cdef struct Packing:
+    Codebook* book
+    const real* centers
+    double* squares  # of the units' distances from the origin
+
+
+cdef void open_packing(
+    Packing* job, Codebook* book, Arena* arena, const Table* table
+) noexcept nogil:
+    job.book = book
+    take_exact(book, arena, NULL)
+    take_panel(book, arena)
+    if rounding_pays(table, book.n_units, table.cells != NULL):
+        take_rounded_panel(book, arena)
+        job.squares = <double*>take(arena, book.n_units, sizeof(double))
+
+
+cdef void pack_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Packing* job = <Packing*>context
+    cdef Codebook* book = job.book
+    cdef Py_ssize_t unit, n_features = book.n_features
+    cdef const real* center
+    for unit in range(start, stop):
+        center = job.centers + unit * n_features
+        copy_exact(book, unit, center)
+        pack_unit(book, unit)
+        if book.rounded_panel != NULL:
+            job.squares[unit] = squared_gap(
+                center, unit_factor(center, n_features) if book.metric == COSINE else 1,
+                book.origin, n_features,
+            )
+
+
+cdef void round_units(void* book, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Py_ssize_t unit
+    for unit in range(start, stop):
+        round_unit(<Codebook*>book, unit)
+
+
+cdef void over_units(const Team* team, Span span, void* job, const Codebook* book) noexcept nogil:
+    """Packing is short, and is never stopped. Under DOT, its `longest` needs one thread."""
+    cdef Team unstoppable
+    if team == NULL or book.metric == DOT:
+        span(job, 0, book.n_units, 0)
+    else:
+        unstoppable = team[0]
+        unstoppable.should_stop = NULL
+        for_spans(&unstoppable, span, job, book.n_units, 32 * book.n_features, INT_LANES)
+
+
+cdef void pack_screens(
+    const Team* team, Packing* job, const Table* table, const real* centers
+) noexcept nogil:
+    """`team` may be null."""
+    cdef Codebook* book = job.book
+    job.centers = centers
+    pad_panel(book)
+    if book.rounded_panel != NULL:
+        choose_origin(book, table, centers)
+    over_units(team, pack_span, job, book)
+    if book.rounded_panel != NULL:
+        choose_step(book, job.squares)
+    if book.step > 0:
+        over_units(team, round_units, book, book)
+
+
+cdef struct Prepared:
+    Arena arena
+    Codebook book
+
+
+cdef void* prepare_with(
+    const Team* team, const Table* like, const void* centers, Py_ssize_t n_units
+) noexcept nogil:
+    cdef Arena arena = Arena(NULL, False)
+    cdef Codebook book
+    cdef Packing job
+    cdef Prepared* prepared = <Prepared*>take(&arena, 1, sizeof(Prepared))
+    open_codebook(&book, like, n_units)
+    if like.n_rows > 2:
+        open_packing(&job, &book, &arena, like)
+    else:  # too few to pay for packing
+        take_exact(&book, &arena, <const real*>centers)
+    if arena.failed:
+        release(&arena, NO_MEMORY)
+        return NULL
+    if book.panel != NULL:
+        pack_screens(team, &job, like, <const real*>centers)
+    prepared[0] = Prepared(arena, book)
+    return prepared
+
+
+cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) noexcept nogil:
+    """Lay prototypes out for tables like this one, in all but their rows. Null without memory."""
+    return prepare_with(NULL, like, centers, n_units)
+
+
+cdef void discard(void* prepared) noexcept nogil:
+    cdef Arena arena = (<Prepared*>prepared).arena
+    release(&arena, DONE)
