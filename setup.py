@@ -81,13 +81,14 @@ def kernels(target: str, flags: list[str], bits: int) -> Extension:
 
 built = [(f"BUILT_{target.upper()}", "1") for target in targets()]
 modules = [extension("instar._core", ["ccore/core.pyx", "ccore/pool.c"], [], built)]
+modules += [extension("instar.cython_api", ["ccore/cython_api.pyx"], [], [])]
 modules += [kernels(name, flags, bits) for name, flags in targets().items() for bits in (32, 64)]
 
 setup(
     ext_modules=cythonize(
         modules,
         build_dir="build/c",
-        include_path=["ccore"],
+        include_path=["ccore", "src"],
         compiler_directives={
             "language_level": 3,
             "cdivision": True,

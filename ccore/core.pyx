@@ -47,6 +47,8 @@ SCATTER_DIRECTIONS = N_DIRECTIONS
 cdef const Kernels* float32_kernels = NULL
 cdef const Kernels* float64_kernels = NULL
 
+include "engine.pxi"
+
 
 def runnable_targets():
     """The targets that this processor can run, slowest first."""

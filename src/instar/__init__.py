@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from instar import metrics, neurons, schedules
+from instar import _threadpoolctl, metrics, neurons, schedules
 from instar._art import ART1, ART2A
 from instar._choose import ClusterChoice, choose_n_clusters
 from instar._competitive import CompetitiveLearning
@@ -13,7 +13,7 @@ from instar._instar import Instar
 from instar._kmeans import KMeans
 from instar._lattice import Lattice
 from instar._nearest import nearest
-from instar._runtime import runtime_info
+from instar._runtime import get_include, runtime_info
 from instar._segments import Segments
 from instar._som import SOM
 from instar._storage import load
@@ -37,6 +37,7 @@ __all__ = [
     "SOMRegressor",
     "Segments",
     "choose_n_clusters",
+    "get_include",
     "load",
     "metrics",
     "nearest",
@@ -45,8 +46,10 @@ __all__ = [
     "schedules",
 ]
 
+_threadpoolctl.register_when_imported()
+
 
 def __getattr__(name: str) -> ModuleType:
-    if name in ("plot", "reference"):  # loaded on first use, to keep `import instar` quick
+    if name in ("cython_api", "plot", "reference"):  # on first use, to keep `import instar` quick
         return import_module(f"instar.{name}")
     raise AttributeError(f"module 'instar' has no attribute {name!r}")

@@ -24,7 +24,7 @@ else:
     except ImportError as error:
         raise _not_built(error) from error
 
-__all__ = ["check_memory", "core", "runtime_info", "thread_count", "use_target"]
+__all__ = ["check_memory", "core", "get_include", "runtime_info", "thread_count", "use_target"]
 
 
 class RuntimeInfo(TypedDict):
@@ -49,6 +49,11 @@ def runtime_info() -> RuntimeInfo:
     }
 
 
+def get_include() -> str:
+    """Return the directory that holds ``instar.h``, for a C or C++ compiler's include path."""
+    return os.path.join(os.path.dirname(os.path.abspath(__file__)), "include")
+
+
 def use_target(target: str) -> None:
     global _target
     if target not in core.runnable_targets():
@@ -64,11 +69,18 @@ def use_target(target: str) -> None:
 
 def thread_count(n_threads: object) -> int:
     if n_threads is None:
-        n_threads = _default_thread_count()
+        return min(_chosen_thread_count or _ambient_thread_count(), core.MAX_THREADS)
     return min(check_count("n_threads", n_threads), core.MAX_THREADS)
 
 
-def _default_thread_count() -> int:
+def set_default_thread_count(n_threads: int) -> None:
+    global _chosen_thread_count
+    # threadpoolctl ends a limit by setting the old count, which must not outlive the environment.
+    is_ambient = n_threads == min(_ambient_thread_count(), core.MAX_THREADS)
+    _chosen_thread_count = None if is_ambient else max(1, int(n_threads))
+
+
+def _ambient_thread_count() -> int:
     if ours := os.environ.get("INSTAR_NUM_THREADS", "").strip():
         return check_count("INSTAR_NUM_THREADS", int(ours) if ours.isdecimal() else ours)
     # OpenMP's variable may list a count for each level of nesting. It is not ours to refuse.
@@ -110,5 +122,6 @@ def _installed_memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
+_chosen_thread_count: int | None = None
 _target = os.environ.get("INSTAR_SIMD") or core.runnable_targets()[-1]
 use_target(_target)

@@ -1,0 +1,45 @@
+"""The kernels as plain C functions, for Cython, C, numba and ctypes. See docs/embedding.md."""
+
+from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.float cimport DBL_MAX
+from libc.math cimport NAN, fabs
+from libc.stdlib cimport calloc, free
+from libc.string cimport memset
+
+from engine cimport Engine
+from interface cimport *
+
+from instar import _gate, _runtime
+
+cdef const Engine* engine = <Engine*>PyCapsule_GetPointer(_runtime.core.engine, "instar.engine")
+cdef double GREATEST_FLOAT32 = _gate.GREATEST_CELL[4]
+cdef double GREATEST_FLOAT64 = _gate.GREATEST_CELL[8]
+cdef double GREATEST_WEIGHT = 1e50  # as in `read_weights`
+
+include "embed/call.pxi"
+include "embed/batch.pxi"
+include "embed/online.pxi"
+include "embed/art.pxi"
+include "embed/widths.pxi"
+
+
+def ctypes_function(name):
+    """Return a function of this module as a ctypes function, which numba can call too.
+
+    Parameters
+    ----------
+    name : str
+        Such as ``"search_f32"``. Every pointer argument is a ``void*``: pass an address.
+    """
+    import ctypes
+
+    capsules = globals()["__pyx_capi__"]
+    if name not in capsules:
+        raise ValueError(f"name must be one of {', '.join(sorted(capsules))}, got {name!r}")
+    cdef const char* signature = PyCapsule_GetName(capsules[name])
+    scalars = {"int": ctypes.c_int, "double": ctypes.c_double, "Py_ssize_t": ctypes.c_ssize_t}
+    parameters = signature.decode().removeprefix("int (").removesuffix(")").split(", ")
+    types = [ctypes.c_void_p if "*" in each else scalars[each] for each in parameters]
+    address = <size_t>PyCapsule_GetPointer(capsules[name], signature)
+    return ctypes.CFUNCTYPE(ctypes.c_int, *types)(address)

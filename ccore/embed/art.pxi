@@ -1,0 +1,98 @@
+# Adaptive resonance. The caller keeps the categories; their sizes are measured anew in each call.
+
+cdef void check_scales(Call* call, const void* scales, Py_ssize_t n_features) noexcept nogil:
+    cdef Py_ssize_t at
+    cdef double scale
+    for at in range(n_features if require(call, scales != NULL) else 0):
+        scale = (<const float*>scales)[at] if call.real_bytes == 4 else (<const double*>scales)[at]
+        check_range(call, &scale, 1, DBL_MAX)
+
+
+cdef Network network_of(
+    Call* call, Py_ssize_t n_features, int geometry, double choice, double threshold,
+    const void* scales, const void* prototypes, Py_ssize_t n_categories, Py_ssize_t capacity,
+    Py_ssize_t blank,
+) noexcept nogil:
+    cdef Network network
+    cdef Py_ssize_t at, n_points
+    memset(&network, 0, sizeof(Network))
+    check_shape(call, capacity, n_features)
+    require(call, prototypes != NULL and 0 <= n_categories <= capacity)
+    require(call, -1 <= blank < n_categories)
+    if geometry == INSTAR_ART1:
+        require(call, 0 < choice <= DBL_MAX and fabs(threshold) <= DBL_MAX)
+        network.geometry, network.choice, network.threshold = TEMPLATES, choice, threshold
+    elif geometry == INSTAR_ART2A:
+        require(call, 0 <= threshold <= 1)
+        network.geometry, network.threshold = SPHERE, threshold
+    else:
+        require(call, geometry == INSTAR_FUZZY_ART and 0 < choice <= DBL_MAX and blank == -1)
+        check_scales(call, scales, n_features)
+        network.geometry, network.choice, network.scales = BOXES, choice, scales
+    if call.status == INSTAR_OK and n_categories > 0 and network.geometry != TEMPLATES:
+        n_points = 2 * n_categories if network.geometry == BOXES else n_categories
+        check_centers(call, prototypes, n_points, n_features)
+    network.prototypes, network.blank = <void*>prototypes, blank
+    network.n_categories, network.capacity = n_categories, capacity
+    network.sizes = <double*>zeros(call, capacity, sizeof(double))
+    for at in range(0 if network.sizes == NULL else n_categories):
+        network.sizes[at] = NAN
+    return network
+
+
+cdef int art_learn(
+    Py_ssize_t real_bytes, const void* rows, Py_ssize_t n_rows, Py_ssize_t n_features,
+    const Py_ssize_t* row_classes, int geometry, double vigilance, double learning_rate,
+    double choice, double threshold, const void* scales, void* prototypes, Py_ssize_t* classes,
+    Py_ssize_t* n_categories, Py_ssize_t* blank, Py_ssize_t capacity, Py_ssize_t max_categories,
+    Py_ssize_t* labels, int n_threads,
+) noexcept nogil:
+    cdef Call call
+    cdef Py_ssize_t row, next_row = 0
+    begin(&call, real_bytes, n_threads)
+    require(&call, n_categories != NULL and blank != NULL and labels != NULL)
+    require(&call, 0 <= vigilance <= 1 and 0 <= learning_rate <= 1 and max_categories >= 0)
+    require(&call, (row_classes == NULL) == (classes == NULL))
+    require(&call, classes == NULL or geometry == INSTAR_FUZZY_ART)
+    cdef Table table = admit(&call, rows, n_rows, n_features, INSTAR_EUCLIDEAN, NULL)
+    if call.status != INSTAR_OK or not require(&call, 0 <= n_categories[0] <= capacity):
+        return end(&call)
+    # Scratch follows the capacity, of which these rows can fill only so much.
+    cdef Network network = network_of(
+        &call, n_features, geometry, choice, threshold, scales, prototypes, n_categories[0],
+        n_categories[0] + min(capacity - n_categories[0], n_rows), blank[0],
+    )
+    network.vigilance, network.learning_rate, network.classes = vigilance, learning_rate, classes
+    network.max_categories = max_categories if max_categories else PY_SSIZE_T_MAX
+    check_indices(&call, row_classes, n_rows, PY_SSIZE_T_MAX)
+    if check_indices(&call, classes, network.n_categories, PY_SSIZE_T_MAX):
+        succeeded(&call, call.kernels.resonate(
+            &call.team, &table, &network, row_classes, labels, &next_row
+        ))
+        n_categories[0], blank[0] = network.n_categories, network.blank
+        for row in range(next_row, n_rows):
+            labels[row] = -1
+        require(&call, next_row == n_rows, INSTAR_FULL)
+    return end(&call)
+
+
+cdef int art_predict(
+    Py_ssize_t real_bytes, const void* rows, Py_ssize_t n_rows, Py_ssize_t n_features,
+    int geometry, double choice, double threshold, const void* scales, const void* prototypes,
+    Py_ssize_t n_categories, Py_ssize_t blank, Py_ssize_t* labels, double* choices, int n_threads,
+) noexcept nogil:
+    cdef Call call
+    begin(&call, real_bytes, n_threads)
+    require(&call, labels != NULL)
+    cdef Table table = admit(&call, rows, n_rows, n_features, INSTAR_EUCLIDEAN, NULL)
+    cdef Network network = network_of(
+        &call, n_features, geometry, choice, threshold, scales, prototypes, n_categories,
+        n_categories, blank,
+    )
+    if choices == NULL:
+        choices = <double*>zeros(&call, n_rows, sizeof(double))
+    if call.status == INSTAR_OK:
+        succeeded(&call, call.kernels.choose_categories(
+            &call.team, &table, &network, labels, choices
+        ))
+    return end(&call)

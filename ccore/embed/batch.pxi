@@ -1,0 +1,122 @@
+# The winner search, and the batch step that follows it.
+
+cdef struct Handle:
+    const Kernels* kernels  # that made `prepared`, whichever target is in use by now
+    void* prepared
+    Py_ssize_t real_bytes
+    Py_ssize_t n_units
+    Py_ssize_t n_features
+    int metric
+
+
+cdef bint check_centers(
+    Call* call, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features
+) noexcept nogil:
+    cdef Table units = table_of(call, centers, n_units, n_features, INSTAR_EUCLIDEAN)
+    return check_cells(call, call.kernels, &units)
+
+
+cdef void check_results(
+    Call* call, Py_ssize_t n_rows, Py_ssize_t n_units, Py_ssize_t n_nearest,
+    const Py_ssize_t* winners, const double* distances,
+) noexcept nogil:
+    check_shape(call, n_rows, n_nearest)
+    require(call, n_nearest <= n_units and winners != NULL)
+    require(call, distances != NULL or n_nearest == 1)
+
+
+cdef int search(
+    Py_ssize_t real_bytes, const void* rows, Py_ssize_t n_rows, Py_ssize_t n_features,
+    const void* centers, Py_ssize_t n_units, int metric, Py_ssize_t n_nearest,
+    Py_ssize_t* winners, double* distances, int n_threads,
+) noexcept nogil:
+    cdef Call call
+    begin(&call, real_bytes, n_threads)
+    check_results(&call, n_rows, n_units, n_nearest, winners, distances)
+    cdef Table table = admit(&call, rows, n_rows, n_features, metric, NULL)
+    if check_centers(&call, centers, n_units, n_features):
+        succeeded(&call, call.kernels.search(
+            &call.team, &table, centers, n_units, n_nearest, winners, distances
+        ))
+    return end(&call)
+
+
+cdef int prepare(
+    Py_ssize_t real_bytes, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features,
+    int metric, Py_ssize_t usual_n_rows, void** handle,
+) noexcept nogil:
+    cdef Call call
+    begin(&call, real_bytes, 1)
+    if handle == NULL:
+        return INSTAR_BAD_ARGUMENT
+    handle[0] = NULL
+    cdef Table like = table_of(&call, centers, usual_n_rows, n_features, metric)
+    if not check_centers(&call, centers, n_units, n_features):
+        return end(&call)
+    # The kernel would not pack for a row or two, but here packing is paid for once.
+    like.values, like.n_rows = NULL, max(usual_n_rows, 16)
+    cdef Handle* made = <Handle*>calloc(1, sizeof(Handle))
+    if made != NULL:
+        made.kernels, made.real_bytes = call.kernels, real_bytes
+        made.n_units, made.n_features, made.metric = n_units, n_features, metric
+        made.prepared = call.kernels.prepare(&like, centers, n_units)
+    if require(&call, made != NULL and made.prepared != NULL, INSTAR_NO_MEMORY):
+        handle[0] = made
+    else:
+        free(made)
+    return end(&call)
+
+
+cdef int search_prepared(
+    Py_ssize_t real_bytes, const Handle* handle, const void* rows, Py_ssize_t n_rows,
+    Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances, int n_threads,
+) noexcept nogil:
+    if handle == NULL or handle.real_bytes != real_bytes:
+        return INSTAR_BAD_ARGUMENT
+    cdef Call call
+    begin(&call, real_bytes, n_threads)
+    call.kernels = handle.kernels
+    check_results(&call, n_rows, handle.n_units, n_nearest, winners, distances)
+    cdef Table table = admit(&call, rows, n_rows, handle.n_features, handle.metric, NULL)
+    if call.status == INSTAR_OK:
+        succeeded(&call, call.kernels.search_prepared(
+            &call.team, &table, handle.prepared, n_nearest, winners, distances
+        ))
+    return end(&call)
+
+
+cdef void add_sums(
+    Call* call, const Table* table, const Py_ssize_t* winners, Py_ssize_t n_units, double* sums,
+    double* totals,
+) noexcept nogil:
+    cdef Py_ssize_t row, unit, feature, n_features = table.n_features, width = tally_width(table)
+    cdef Py_ssize_t* previous = <Py_ssize_t*>zeros(call, table.n_rows, sizeof(Py_ssize_t))
+    cdef double* anchors = <double*>zeros(call, n_units, n_features * sizeof(double))
+    cdef double* tally = <double*>zeros(call, n_units, width * sizeof(double))
+    if call.status != INSTAR_OK:
+        return
+    for row in range(table.n_rows):  # the tally passes over a row that has not moved
+        previous[row] = -1 if teaches(table, row) else winners[row]
+    if succeeded(call, call.kernels.tally(
+        &call.team, table, winners, previous, anchors, n_units, tally
+    )):
+        for unit in range(n_units):
+            for feature in range(n_features):
+                sums[unit * n_features + feature] += tally[unit * width + feature]
+            totals[unit] += tally[unit * width + width - 1]
+
+
+cdef int batch_step(
+    Py_ssize_t real_bytes, const void* rows, Py_ssize_t n_rows, Py_ssize_t n_features,
+    const double* weights, const void* centers, Py_ssize_t n_units, int metric,
+    Py_ssize_t* winners, double* distances, double* sums, double* totals, int n_threads,
+) noexcept nogil:
+    cdef Call call
+    begin(&call, real_bytes, n_threads)
+    require(&call, winners != NULL and sums != NULL and totals != NULL)
+    cdef Table table = admit(&call, rows, n_rows, n_features, metric, weights)
+    if check_centers(&call, centers, n_units, n_features) and succeeded(
+        &call, call.kernels.search(&call.team, &table, centers, n_units, 1, winners, distances)
+    ):
+        add_sums(&call, &table, winners, n_units, sums, totals)
+    return end(&call)

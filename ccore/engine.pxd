@@ -1,0 +1,9 @@
+from interface cimport Kernels, Task, Team
+
+
+# What the baseline module lends to `instar.cython_api`: one pool and one target for the process.
+cdef struct Engine:
+    const Kernels** float32_kernels
+    const Kernels** float64_kernels
+    int max_threads
+    bint (*run)(Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads) noexcept nogil
