@@ -54,6 +54,8 @@ cdef int n_cpus = 1
 cdef const Kernels* float32_kernels = NULL
 cdef const Kernels* float64_kernels = NULL
 
+include "engine.pxi"
+
 
 def runnable_targets():
     """The targets that this processor can run, slowest first."""
