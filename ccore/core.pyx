@@ -7,7 +7,9 @@ inside them are trusted.
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS,
     PyBUF_FORMAT,
+    PyBUF_STRIDES,
     PyBUF_WRITABLE,
+    PyBuffer_IsContiguous,
     PyBuffer_Release,
     PyObject_GetBuffer,
 )
@@ -163,14 +165,14 @@ cdef Py_ssize_t* indices(array, Py_ssize_t count, int flags=0) except? NULL:
     return <Py_ssize_t*>address(array, INDEX, count, flags)
 
 
-cdef int read_grid(Grid* grid, source) except -1:
+cdef int read_grid(Grid* grid, source, Py_ssize_t n_units) except -1:
     cdef int axis
-    grid.n_axes = min(len(source.sides), MAX_AXES)
+    sides, wraps, squared_spacings, coordinates = source
+    grid.n_axes = min(len(sides), MAX_AXES)
     for axis in range(grid.n_axes):
-        grid.sides[axis] = source.sides[axis]
-        grid.wraps[axis] = source.wraps[axis]
-        grid.squared_spacings[axis] = source.squared_spacings[axis]
-    grid.coordinates = indices(source.coordinates, len(source.coordinates) * grid.n_axes)
+        grid.sides[axis], grid.wraps[axis] = sides[axis], wraps[axis]
+        grid.squared_spacings[axis] = squared_spacings[axis]
+    grid.coordinates = indices(coordinates, n_units * grid.n_axes)
     return 0
 
 
@@ -267,9 +269,9 @@ cdef class Rows:
         cdef Hints hints = Hints(
             has_winners, NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE), doubles(losses, n_units)
         )
-        if sketch is not None and self.table.cells != NULL and sketch.table.n_rows == n_rows:
+        if sketch is not None and self.table.cells != NULL and len(sketch_centers) == n_units:
             hints.sketch = &sketch.table
-            hints.sketch_centers = sketch.like_rows(sketch_centers[:n_units])
+            hints.sketch_centers = sketch.like_rows(sketch_centers)
         cdef const void* units = self.like_rows(centers)
         cdef Py_ssize_t* found = indices(winners, n_rows, PyBUF_WRITABLE)
         cdef double* measured = doubles(distances, n_rows, PyBUF_WRITABLE)
@@ -377,8 +379,7 @@ cdef class Rows:
             lesson.n_targets = len(averages)
             lesson.targets = doubles(targets, len(order) * len(averages))
             lesson.averages = doubles(averages, len(averages) * len(centers), PyBUF_WRITABLE)
-        read_grid(&lesson.grid, grid)
-        indices(grid.coordinates, len(centers) * lesson.grid.n_axes)
+        read_grid(&lesson.grid, grid, len(centers))
         self.learn(&lesson, order, centers)
 
     def learn_winners(self, order, centers, rates, wins, balance=None, shares=None):
@@ -463,7 +464,7 @@ cdef class Rows:
 def convolve(grid, offsets, taps, source, result, int n_threads):
     cdef PythonTeam caller = team_of(n_threads)
     cdef Grid cells
-    read_grid(&cells, grid)
+    read_grid(&cells, grid, len(grid.coordinates))
     cdef Py_ssize_t n_taps = len(taps), width = source.shape[1], count = round_up(width, SUMS_ALIGN)
     for side in grid.sides:
         count *= side
@@ -475,3 +476,7 @@ def convolve(grid, offsets, taps, source, result, int n_threads):
     with nogil:
         status = float64_kernels.convolve(&caller.team, &cells, &stencil, before, width, after)
     finish(status)
+
+
+include "schedule.pxi"
+include "one_row.pxi"

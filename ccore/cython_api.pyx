@@ -15,7 +15,7 @@ from instar import _gate, _runtime
 cdef const Engine* engine = <Engine*>PyCapsule_GetPointer(_runtime.core.engine, "instar.engine")
 cdef double GREATEST_FLOAT32 = _gate.GREATEST_CELL[4]
 cdef double GREATEST_FLOAT64 = _gate.GREATEST_CELL[8]
-cdef double GREATEST_WEIGHT = 1e50  # as in `read_weights`
+cdef double GREATEST_WEIGHT = _gate.GREATEST_WEIGHT  # as in `read_weights`
 
 include "embed/call.pxi"
 include "embed/batch.pxi"

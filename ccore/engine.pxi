@@ -11,5 +11,7 @@ cdef extern from *:
     Py_EXPORTED_SYMBOL void instar_core(void) {}
     """
 
-cdef Engine shared = Engine(&float32_kernels, &float64_kernels, POOL_MAX_THREADS, run_on_pool)
+cdef Engine shared = Engine(
+    &float32_kernels, &float64_kernels, POOL_MAX_THREADS, run_on_pool, run_gang, agree
+)
 engine = PyCapsule_New(&shared, "instar.engine", NULL)

@@ -7,52 +7,14 @@ memory's bandwidth. Set INSTAR_SIMD or INSTAR_NUM_THREADS to survey another targ
 
 import argparse
 import math
-import multiprocessing
 import os
-import time
-import timeit
-import warnings
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
 from bench.contenders import INSTALL
 from bench.survey.cases import Call, all_calls
 from bench.survey.sides import PEERS, n_passes, ours
-
-
-def best_time(function: Callable) -> float:
-    first = timeit.timeit(function, number=1)
-    if first > 1.5:
-        return first
-    second = timeit.timeit(function, number=1)
-    n_calls = max(1, int(0.005 / second))
-    n_repeats = 5 if second < 0.05 else 1
-    return min(second, min(timeit.repeat(function, number=n_calls, repeat=n_repeats)) / n_calls)
-
-
-def time_side(side: Callable, calls: list[Call]) -> dict[Call, float]:
-    warnings.simplefilter("ignore")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # some peers print as they train
-    times = {}
-    for call in calls:
-        if function := side(call):
-            if side is ours and call.n_rows * call.n_features > 10**5:
-                time.sleep(0.12)  # for the BLAS threads that made the data to fall asleep
-            times[call] = best_time(function)
-    return times
-
-
-def measure_machine() -> tuple[float, float]:
-    """Multiply-adds of float32 a second, and bytes read a second."""
-    square, long = np.ones((2000, 2000), np.float32), np.ones((50_000, 1000), np.float32)
-    return 2000**3 / best_time(lambda: square @ square), long.nbytes / best_time(lambda: long @ long[0])
-
-
-def in_own_process(function: Callable, *arguments: object) -> object:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+from bench.survey.timing import in_own_process, measure_machine, time_side
 
 
 def machine_time(call: Call, peak: float, bandwidth: float) -> float:
@@ -86,9 +48,13 @@ def main() -> None:
     shares = {
         call: machine_time(call, peak, bandwidth) / seconds[call]
         for call in calls
-        if call not in fastest and call.n_rows >= 5_000 and call.method not in ("u_matrix", "segment")
+        if call not in fastest
+        and call.model != "FuzzyART"
+        and call.n_rows >= 5_000
+        and call.method not in ("u_matrix", "segment")
     }
-    print(f"\n{len(shares)} other large calls: their share of {2e-9 * peak:.0f} GFLOP/s or {1e-9 * bandwidth:.0f} GB/s\n")
+    limits = f"{2e-9 * peak:.0f} GFLOP/s or {1e-9 * bandwidth:.0f} GB/s"
+    print(f"\n{len(shares)} other large calls: their share of {limits}\n")
     for call in sorted(shares, key=shares.get)[: options.most]:
         print(f"{shares[call]:8.1%} {1e3 * seconds[call]:10.3f} ms  {call}")
 

@@ -11,7 +11,7 @@ class Call(NamedTuple):
     method: str
     n_rows: int
     n_features: int
-    n_units: int  # for ART, the most categories
+    n_units: int  # for ART, the most categories; for FuzzyART, whose peer has no cap, nothing
     dtype: str = "float32"
     form: str = "array"  # or "frame", "memmap", "weighted", "gaps"
     settings: tuple[tuple[str, Any], ...] = ()
@@ -35,7 +35,13 @@ def make_rows(n_rows: int, n_features: int, dtype: str) -> np.ndarray:
 
 # rows, features, units
 SMALL = [(150, 4, 4), (2_000, 13, 9), (5_000, 61, 100)]
-LARGE = [(5_000_000, 1, 4), (1_000_000, 5, 16), (100_000, 19, 625), (50_000, 201, 144), (5_000, 2_000, 36)]
+LARGE = [
+    (5_000_000, 1, 4),
+    (1_000_000, 5, 16),
+    (100_000, 19, 625),
+    (50_000, 201, 144),
+    (5_000, 2_000, 36),
+]
 MIDDLE = (30_000, 21, 144)
 QUERIES = {
     "KMeans": ["predict", "transform", "score", "winners", "quantize"],
@@ -43,7 +49,15 @@ QUERIES = {
     "FuzzyCMeans": ["predict_proba"],
     "FuzzyART": ["predict", "novelty_score"],
 }
-OTHERS = ["CompetitiveLearning", "SOMClassifier", "SOMRegressor", "Instar", "ART1", "ART2A", "FuzzyARTMAP"]
+OTHERS = [
+    "CompetitiveLearning",
+    "SOMClassifier",
+    "SOMRegressor",
+    "Instar",
+    "ART1",
+    "ART2A",
+    "FuzzyARTMAP",
+]
 ONLINE = ("algorithm", "online")
 
 

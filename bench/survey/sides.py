@@ -16,7 +16,9 @@ VIGILANCE = 0.85
 
 
 def n_passes(call: Call) -> int:
-    is_batch = call.model.startswith(("KMeans", "FuzzyC", "SOM")) and "algorithm" not in dict(call.settings)
+    is_batch = call.model.startswith(("KMeans", "FuzzyC", "SOM")) and "algorithm" not in dict(
+        call.settings
+    )
     return N_ROUNDS if call.method == "fit" and is_batch else 1
 
 
@@ -49,10 +51,16 @@ def ours(call: Call) -> Callable:
     side, start = math.isqrt(call.n_units), common_start(others, call.n_units)
     wanted = {"n_clusters": call.n_units, "shape": (side, side), "max_iter": N_ROUNDS, "tol": 0}
     wanted |= {"n_epochs": n_passes(call), "m": 1.5, "vigilance": VIGILANCE, "binarize": 10}
-    wanted |= {"bounds": (others.min(0), others.max(0)), "max_categories": 10**6, "random_state": 0}
+    wanted |= {
+        "bounds": (others.min(0), others.max(0)),
+        "max_categories": 10**6 if call.model == "FuzzyART" else call.n_units,
+        "random_state": 0,
+    }
     wanted |= {} if call.model == "Instar" else {"init": start}
     model = getattr(instar, call.model)()
-    model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()} | dict(call.settings))
+    model.set_params(
+        **{k: v for k, v in wanted.items() if k in model.get_params()} | dict(call.settings)
+    )
     X, options = _in_form(call, X)
     y = np.arange(call.n_rows) % 5
     if call.method != "fit":
@@ -79,7 +87,9 @@ def scikit_learn(call: Call) -> Callable | None:
 
 
 def _is_plain_map(call: Call) -> bool:
-    return call.model == "SOM" and call.form == "array" and set(dict(call.settings)) <= {"algorithm"}
+    return (
+        call.model == "SOM" and call.form == "array" and set(dict(call.settings)) <= {"algorithm"}
+    )
 
 
 def mini_som(call: Call) -> Callable | None:
@@ -124,7 +134,11 @@ def numba_som(call: Call) -> Callable | None:
 
 
 def fuzzy_c_means(call: Call) -> Callable | None:
-    if call.model != "FuzzyCMeans" or call.method == "partial_fit" or call.n_rows * call.n_units > 10**7:
+    if (
+        call.model != "FuzzyCMeans"
+        or call.method == "partial_fit"
+        or call.n_rows * call.n_units > 10**7
+    ):
         return None
     from fcmeans import FCM
 
@@ -142,7 +156,9 @@ def art_lib(call: Call) -> Callable | None:
     from artlib.optimized.backends.cpp.FuzzyART import FuzzyART
 
     X, others = _tables(call)
-    X, others = (np.clip((rows - others.min(0)) / np.ptp(others, axis=0), 0, 1) for rows in (X, others))
+    X, others = (
+        np.clip((rows - others.min(0)) / np.ptp(others, axis=0), 0, 1) for rows in (X, others)
+    )
     model = FuzzyART(VIGILANCE, 1e-3, 1.0)
     if call.method == "predict":
         model.fit(np.c_[others, 1 - others])

@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from instar._kohonen import Plan
 from instar._lattice import Grid
 from instar._network import Network
 from instar._types import Floats, Indices
@@ -9,6 +10,7 @@ METRICS: tuple[str, ...]
 NEIGHBORHOODS: tuple[str, ...]
 BALANCES: tuple[str, ...]
 GEOMETRIES: tuple[str, ...]
+SCHEDULES: tuple[str, ...]
 MAX_THREADS: int
 N_SPARE_CELLS: int
 SCATTER_DIRECTIONS: int
@@ -16,6 +18,13 @@ SCATTER_DIRECTIONS: int
 def runnable_targets() -> list[str]: ...
 def use_target(target: str) -> None: ...
 def set_cpu_count(count: int) -> None: ...
+def schedule_values(
+    formula: tuple[int, float, float], n_steps: int, steps: Floats, values: Floats
+) -> None: ...
+def winner_of_row(X: object, centers: Floats, metric: str) -> Indices | None: ...
+def map_step_on_row(
+    X: object, centers: Floats, metric: str, plan: Plan, step: int, hits: Floats, fading: float
+) -> tuple[Floats, Indices, Floats, Floats] | None: ...
 def padded_width(n_columns: int) -> int: ...
 def convolve(
     grid: Grid, offsets: Indices, taps: Floats, source: Floats, result: Floats, n_threads: int

@@ -14,6 +14,7 @@ from instar._types import Floats, TableLike
 
 # By item size. Differences of float32, and weighted sums of squares of float64, must not overflow.
 GREATEST_CELL = {4: 1e37, 8: 1e100}
+GREATEST_WEIGHT = 1e50
 
 
 class Gate(NamedTuple):
@@ -93,7 +94,7 @@ def read_weights(
     numbers: ArrayLike | None,
     n_rows: int,
     name: str = "sample_weight",
-    most: float = 1e50,
+    most: float = GREATEST_WEIGHT,
     first_row: int = 0,
 ) -> Floats | None:
     if numbers is None:

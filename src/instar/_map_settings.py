@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from instar._pca import PrincipalAxes, principal_axes
 from instar._runtime import check_memory, core
 from instar._starts import along_axes, find_start
 from instar._types import Floats, Seed, TableLike
-from instar.schedules import Linear, ScheduleLike, as_schedule
+from instar.schedules import Linear, Schedule, ScheduleLike, as_schedule
 
 _STARTS = ("pca", "random", "noise")
 _DEFAULT_RATE = Linear(0.5, 0.05)
@@ -95,18 +96,26 @@ class MapSettings:
         return long + (needs_even_rows and long % 2), short
 
     def _plan(self, lattice: Lattice, n_steps: int) -> Plan:
-        neighborhood = check_choice("neighborhood", self.neighborhood, core.NEIGHBORHOODS)
-        sigma, rate = self.sigma, self.learning_rate
-        if is_auto(sigma):
-            last = _LAST_SIGMA[neighborhood]
-            sigma = (max(0.3 * max(lattice.shape), last), last)
-        return Plan(
-            lattice,
-            neighborhood,
-            as_schedule("sigma", sigma),
-            _DEFAULT_RATE if is_auto(rate) else as_schedule("learning_rate", rate, most=1),
-            n_steps,
-        )
+        arguments = self.neighborhood, self.sigma, self.learning_rate, max(lattice.shape)
+        try:
+            rules = _remembered_rules(*arguments)
+        except TypeError:  # a list or an array has no hash
+            rules = _rules(*arguments)
+        return Plan(lattice, *rules, n_steps)
+
+
+def _rules(
+    neighborhood: Any, sigma: Any, rate: Any, longest_side: int
+) -> tuple[str, Schedule, Schedule]:
+    neighborhood = check_choice("neighborhood", neighborhood, core.NEIGHBORHOODS)
+    if is_auto(sigma):
+        last = _LAST_SIGMA[neighborhood]
+        sigma = (max(0.3 * longest_side, last), last)
+    rate = _DEFAULT_RATE if is_auto(rate) else as_schedule("learning_rate", rate, most=1)
+    return neighborhood, as_schedule("sigma", sigma), rate
+
+
+_remembered_rules = lru_cache(typed=True)(_rules)  # for a stream asks at every chunk
 
 
 def is_auto(argument: object) -> bool:

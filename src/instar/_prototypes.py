@@ -103,6 +103,10 @@ class PrototypeModel(Transformer):
 
     def predict(self, X: TableLike) -> Any:
         """Return each row's winner: the nearest unit, or the first of those equally near."""
+        if self._takes_rows_as_they_are():
+            label = core.winner_of_row(X, self.cluster_centers_, self._metric)
+            if label is not None:
+                return label
         return self._data(X).per_row(Rows.labels, self._units)
 
     def winners(self, X: TableLike, n: int = 1) -> Any:
@@ -147,6 +151,10 @@ class PrototypeModel(Transformer):
     def _units(self) -> Floats:
         """The prototypes, as the kernels compare them with rows."""
         return self.cluster_centers_
+
+    def _takes_rows_as_they_are(self) -> bool:
+        """Whether the model is fitted, and compares rows without scaling them."""
+        return "n_features_in_" in self.__dict__ and self.__dict__.get("_scaling") is None
 
     def _gate(self, dtype: np.dtype[Any]) -> Gate:
         return Gate(dtype, self._metric, thread_count(self.n_threads))

@@ -93,8 +93,8 @@ class Searcher:
         self._leads = None  # for an interrupt would leave them half done
         rows.search_again(units.values, labels, has_winners, distances, *sketches, leads, losses)
         if not self._is_settling and distances is None and len(self.labels):
-            self._is_settling = np.count_nonzero(
-                labels != self.labels
+            self._is_settling = int(
+                np.count_nonzero(labels != self.labels)
             ) < _MOST_CHANGES_FOR_LEADS * len(rows)
         self.centers, self.labels, self._leads = centers, rows.blanked(labels, -1), leads
         return labels

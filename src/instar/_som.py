@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from instar._map_settings import MapSettings, as_unit_rows, is_auto
 from instar._moments import find_scaling
 from instar._prototypes import PrototypeModel, look_up
 from instar._rows import Rows
-from instar._runtime import thread_count
+from instar._runtime import core, thread_count
 from instar._segments import Segments
 from instar._training import run_rounds
 from instar._types import Floats, Indices, TableLike
@@ -123,6 +124,38 @@ class SOM(MapSettings, PrototypeModel):
         """The units' coordinates on the lattice, of shape (n_units, n_axes)."""
         self._check_fitted()
         return self.lattice_.positions
+
+    def partial_fit(
+        self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Learn from one more chunk of a stream, row by row, in the order given.
+
+        The first chunk fixes the start, the shape, the scale and the float width. `labels_` and
+        `history_` then describe the latest chunk. The arguments are those of `fit`.
+        """
+        if sample_weight is None and self._takes_rows_as_they_are():
+            plan, hits = self._plan(self.lattice_, self._n_steps), self._hits
+            step = core.map_step_on_row(
+                X,
+                self.cluster_centers_,
+                self._metric,
+                plan,
+                self._step,
+                hits,
+                _fading(1, len(hits)),
+            )
+            if step is not None:
+                centers, labels, history, hits = step
+                self.__dict__.update(
+                    cluster_centers_=centers,
+                    labels_=labels,
+                    history_=history,
+                    _hits=hits,
+                    _step=self._step + 1,
+                    n_iter_=self.n_iter_ + 1,
+                )
+                return self
+        return super().partial_fit(X, y, sample_weight)
 
     def project(self, X: TableLike) -> Any:
         """Return the coordinates of each row's winner, of shape (n_samples, n_axes)."""
@@ -254,8 +287,7 @@ class SOM(MapSettings, PrototypeModel):
 
     def _chunk_error(self, data: Data) -> float:
         hits, distance = measure(data, self._units)
-        # The units move on, so old hits fade: by 1/e for each 100 rows a unit.
-        self._hits = self._hits * np.exp(-data.census.n_present / (100 * len(hits))) + hits
+        self._hits = self._hits * _fading(data.census.n_present, len(hits)) + hits
         return distance / data.census.weight
 
     def _take_centers(self, centers: Floats) -> None:
@@ -272,6 +304,11 @@ class SOM(MapSettings, PrototypeModel):
         self._scaling = None
         self._set_units(centers)
         self._step = self._n_steps = stream_horizon(self.horizon, len(centers))
+
+
+def _fading(n_rows: int, n_units: int) -> float:
+    """In a stream the units move on, so old hits fade: by 1/e for each 100 rows a unit."""
+    return math.exp(-n_rows / (100 * n_units))
 
 
 def _count_hits(rows: Rows, units: Floats) -> Indices:

@@ -7,13 +7,15 @@ at the first step, and at its end at the last step and ever after.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from instar._arguments import check_number
+from instar._runtime import core
 from instar._types import Floats
 
 __all__ = ["Exponential", "Geometric", "Inverse", "Linear", "Schedule"]
@@ -21,7 +23,7 @@ __all__ = ["Exponential", "Geometric", "Inverse", "Linear", "Schedule"]
 
 @dataclass(frozen=True)
 class Schedule:
-    """The base of all schedules."""
+    """The base of the four schedules."""
 
     start: float
 
@@ -33,7 +35,16 @@ class Schedule:
         >>> Linear(1.0, 0.5)([0, 1, 2, 3], n_steps=3)
         array([1.  , 0.75, 0.5 , 0.5 ])
         """
-        raise NotImplementedError
+        steps = np.array(steps, np.float64, order="C")
+        values = np.empty_like(steps)
+        core.schedule_values(self.formula, n_steps, steps, values)
+        return values
+
+    @cached_property
+    def formula(self) -> tuple[int, float, float]:
+        """As the compiled code reads it."""
+        start, other = astuple(self)
+        return core.SCHEDULES.index(type(self).__name__), start, other
 
     @property
     def is_constant(self) -> bool:
@@ -55,14 +66,6 @@ class _Between(Schedule):
             if value == 0 and not isinstance(self, Linear):
                 raise ValueError(f"{name} must be above 0 in {self}. Only Linear reaches 0")
 
-    def __call__(self, steps: ArrayLike, n_steps: int) -> Floats:
-        steps = np.asarray(steps, dtype=np.float64)
-        progress = np.minimum(steps / max(n_steps - 1, 1), 1)
-        return np.where(steps < n_steps - 1, self._value(progress), self.end)
-
-    def _value(self, progress: Floats) -> Floats:
-        raise NotImplementedError
-
     @property
     def is_constant(self) -> bool:
         return self.start == self.end
@@ -75,22 +78,13 @@ class _Between(Schedule):
 class Linear(_Between):
     """``start + (end - start) p``, as the progress ``p`` goes from 0 to 1."""
 
-    def _value(self, progress: Floats) -> Floats:
-        return self.start + (self.end - self.start) * progress
-
 
 class Exponential(_Between):
     """``start (end / start)^p``, as the progress ``p`` goes from 0 to 1."""
 
-    def _value(self, progress: Floats) -> Floats:
-        return np.asarray(self.start * np.exp(math.log(self.end / self.start) * progress))
-
 
 class Inverse(_Between):
     """``start / (1 + (start / end - 1) p)``, as the progress ``p`` goes from 0 to 1."""
-
-    def _value(self, progress: Floats) -> Floats:
-        return self.start / (1 + (self.start / self.end - 1) * progress)
 
 
 @dataclass(frozen=True)
@@ -103,10 +97,6 @@ class Geometric(Schedule):
         object.__setattr__(self, "start", check_number("start", self.start))
         object.__setattr__(self, "factor", check_number("factor", self.factor, most=1))
 
-    def __call__(self, steps: ArrayLike, n_steps: int) -> Floats:
-        values: Floats = self.start * self.factor ** np.minimum(steps, float(n_steps - 1))
-        return values
-
     @property
     def is_constant(self) -> bool:
         return self.factor == 1
@@ -117,7 +107,7 @@ ScheduleLike: TypeAlias = float | tuple[float, float] | Schedule
 
 def as_schedule(name: str, given: object, most: float = math.inf) -> Schedule:
     """The schedule that an argument stands for: a number, a (start, end) pair or a schedule."""
-    if isinstance(given, Schedule):
+    if isinstance(given, Schedule) and type(given).__name__ in core.SCHEDULES:
         check_number(name, given.greatest, most=most)
         return given
     is_sequence = isinstance(given, tuple | list | np.ndarray)
