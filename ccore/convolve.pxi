@@ -42,6 +42,8 @@ cdef void convolve_span(
         result = job.result + cell * width
         memset(result, 0, width * sizeof(double))
         for tap in range(job.stencil.n_taps):
+            if job.stencil.taps[tap] <= 0:
+                continue
             other = cell_at(grid, place, job.stencil.offsets + tap * grid.n_axes)
             source = job.source + max(other, 0) * width
             if other >= 0 and source[width - 1] != 0:

@@ -15,6 +15,7 @@ from cpython.buffer cimport (
 )
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int16_t
+from libc.stdlib cimport getenv
 from libc.string cimport memset, strchr
 
 from interface cimport *
@@ -80,6 +81,12 @@ def set_cpu_count(int count):
     """Threads that wait for each other at every step must each have a CPU."""
     global n_cpus
     n_cpus = count
+
+
+def environment(const char* name):
+    """A variable's value or "", in a twentieth of the time of `os.environ`."""
+    cdef const char* value = getenv(name)
+    return "" if value == NULL else value.decode("utf-8", "replace")
 
 
 def padded_width(Py_ssize_t n_columns):
@@ -267,7 +274,8 @@ cdef class Rows:
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Py_ssize_t n_units = len(centers), n_rows = self.table.n_rows
         cdef Hints hints = Hints(
-            has_winners, NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE), doubles(losses, n_units)
+            has_winners, NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE),
+            doubles(losses, n_units),
         )
         if sketch is not None and self.table.cells != NULL and len(sketch_centers) == n_units:
             hints.sketch = &sketch.table
@@ -323,22 +331,27 @@ cdef class Rows:
             )
         finish(status)
 
-    def tally(self, labels, previous, anchors, sums, means, shifts):
+    def summarize(self, labels, centers, previous, anchors, sums, peaks, means, totals):
+        """`totals` takes the weights, scatters and errors. Returns how many rows moved."""
         cdef PythonTeam caller = team_of(self.n_threads)
-        cdef Py_ssize_t n_units = len(anchors), n_features = self.table.n_features
-        cdef const Py_ssize_t* new = indices(labels, self.table.n_rows)
-        cdef const Py_ssize_t* old = indices(previous, self.table.n_rows)
-        cdef const double* bases = doubles(anchors, n_units * n_features)
-        cdef double* out = doubles(sums, n_units * tally_width(&self.table), PyBUF_WRITABLE)
-        cdef double* averages = doubles(means, n_units * n_features, PyBUF_WRITABLE)
-        cdef double* squares = doubles(shifts, n_units, PyBUF_WRITABLE)
+        cdef Py_ssize_t n_units = len(centers), n_cells = n_units * self.table.n_features
+        cdef const Py_ssize_t* winners = indices(labels, self.table.n_rows)
+        cdef const void* units = self.like_rows(centers)
+        cdef double* results = doubles(totals, 3 * n_units, PyBUF_WRITABLE)
+        cdef Ledger ledger = Ledger(
+            n_units,
+            indices(previous, self.table.n_rows, PyBUF_WRITABLE),
+            doubles(anchors, n_cells, PyBUF_WRITABLE),
+            doubles(sums, n_units * tally_width(&self.table), PyBUF_WRITABLE),
+            doubles(peaks, 2 * n_units, PyBUF_WRITABLE),
+            0,
+            doubles(means, n_cells, PyBUF_WRITABLE),
+            results, results + n_units, results + 2 * n_units,
+        )
         with nogil:
-            status = self.kernels.tally(&caller.team, &self.table, new, old, bases, n_units, out)
-            if status == DONE:
-                status = self.kernels.tally_means(
-                    &caller.team, &self.table, out, bases, n_units, averages, squares
-                )
+            status = self.kernels.summarize(&caller.team, &self.table, winners, units, &ledger)
         finish(status)
+        return ledger.n_moved
 
     def tally_width(self):
         return tally_width(&self.table)

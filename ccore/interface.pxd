@@ -73,6 +73,21 @@ cdef struct Hints:
     const double* losses  # for each unit, the most that its rows' leads can have shrunk since
 
 
+# The sums of a batch rule, kept from one step to the next.
+cdef struct Ledger:
+    Py_ssize_t n_units
+    Py_ssize_t* previous  # the labels that the sums stand for; -1 for a row that is not in them
+    double* anchors  # (n_units, n_features)
+    double* sums  # (n_units, tally_width)
+    double* peaks  # (n_units, 2)
+    # The results
+    Py_ssize_t n_moved
+    double* means  # (n_units, n_features)
+    double* weights
+    double* scatters  # about the means
+    double* errors  # the same, about the centres
+
+
 # Units at whole-number coordinates, on axes of unequal spacing.
 cdef struct Grid:
     int n_axes
@@ -180,12 +195,11 @@ cdef struct Kernels:
         Py_ssize_t* chosen,
     ) noexcept nogil
     Status (*tally)(
-        Team*, const Table*, const Py_ssize_t* labels, const Py_ssize_t* previous,
-        const double* anchors, Py_ssize_t n_units, double* sums,
+        Team*, const Table*, const Py_ssize_t* labels, Py_ssize_t* previous, const double* anchors,
+        Py_ssize_t n_units, double* sums, Py_ssize_t* n_moved,
     ) noexcept nogil
-    Status (*tally_means)(
-        Team*, const Table*, const double* sums, const double* anchors, Py_ssize_t n_units,
-        double* means, double* shifts,
+    Status (*summarize)(
+        Team*, const Table*, const Py_ssize_t* labels, const void* centers, Ledger*
     ) noexcept nogil
     Status (*moments)(Team*, const Table*, const double* anchor, double* sums) noexcept nogil
     Status (*scatter)(

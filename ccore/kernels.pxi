@@ -8,7 +8,7 @@ from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport INFINITY, NAN, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport int16_t, int32_t, uint32_t, uint64_t, uintptr_t
 from libc.stdlib cimport free, malloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from interface cimport *
 from vector cimport *
@@ -29,6 +29,7 @@ include "search.pxi"
 include "transform.pxi"
 include "seeding.pxi"
 include "tally.pxi"
+include "summary.pxi"
 include "scatter.pxi"
 include "convolve.pxi"
 include "fuzzy.pxi"
@@ -58,7 +59,7 @@ kernels.all_distances = all_distances
 kernels.paired_distances = paired_distances
 kernels.kmeans_plus_plus = kmeans_plus_plus
 kernels.tally = tally
-kernels.tally_means = tally_means
+kernels.summarize = summarize
 kernels.moments = moments
 kernels.scatter = scatter
 kernels.convolve = convolve

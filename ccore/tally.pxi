@@ -3,9 +3,14 @@
 # Each unit sums its rows' deviations from an anchor near them, which keeps the digits that
 # a large offset would cost. See `tally_width` for the layout.
 
+cdef enum:
+    LISTING_SPAN = 1 << 14
+
+
 cdef struct Tally:
     const Table* table
-    const Py_ssize_t* moved
+    Py_ssize_t* moved
+    Py_ssize_t* counts  # for each LISTING_SPAN
     const Py_ssize_t* labels
     const Py_ssize_t* previous
     const double* anchors
@@ -73,63 +78,55 @@ cdef void move_rows_of_units(
                 count_row(job, row, job.previous[row], -weight_of(job.table, row), job.sums)
 
 
+cdef void list_moved(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    """List a span's moved rows at its own place in the list, and count them."""
+    cdef const Tally* job = <Tally*>context
+    cdef const Py_ssize_t* labels = job.labels
+    cdef const Py_ssize_t* previous = job.previous
+    cdef Py_ssize_t* moved = job.moved + start
+    cdef Py_ssize_t row, count = 0
+    for row in range(start, stop):
+        moved[count] = row
+        count += labels[row] != previous[row]
+    job.counts[start // LISTING_SPAN] = count
+
+
 cdef Status tally(
-    Team* team, const Table* table, const Py_ssize_t* labels, const Py_ssize_t* previous,
-    const double* anchors, Py_ssize_t n_units, double* sums,
+    Team* team, const Table* table, const Py_ssize_t* labels, Py_ssize_t* previous,
+    const double* anchors, Py_ssize_t n_units, double* sums, Py_ssize_t* n_moved,
 ) noexcept nogil:
-    """Bring `sums` from the `previous` labels, where -1 means uncounted, to `labels`."""
+    """Bring `sums` and `previous`, where -1 means uncounted, to `labels`."""
     cdef Arena arena = Arena(NULL, False)
-    cdef Py_ssize_t* moved = <Py_ssize_t*>take(&arena, table.n_rows, sizeof(Py_ssize_t))
-    cdef Py_ssize_t row, n_moved = 0
+    cdef Py_ssize_t at, n_spans = (table.n_rows + LISTING_SPAN - 1) // LISTING_SPAN
+    cdef Tally job = Tally(
+        table, <Py_ssize_t*>take(&arena, table.n_rows, sizeof(Py_ssize_t)),
+        <Py_ssize_t*>take(&arena, n_spans, sizeof(Py_ssize_t)), labels, previous, anchors, 0, sums,
+    )
     if arena.failed:
-        return NO_MEMORY
-    for row in range(table.n_rows):
-        moved[n_moved] = row
-        n_moved += labels[row] != previous[row]
-    cdef Tally job = Tally(table, moved, labels, previous, anchors, n_moved, sums)
+        return release(&arena, NO_MEMORY)
+    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, &job, table.n_rows, 8)
+    for at in range(n_spans if status == DONE else 0):
+        memmove(
+            job.moved + job.n_moved, job.moved + at * LISTING_SPAN,
+            job.counts[at] * sizeof(Py_ssize_t),
+        )
+        job.n_moved += job.counts[at]
+    if status == DONE:
+        status = move_listed(team, &job, n_units)
+    for at in range(job.n_moved):
+        previous[job.moved[at]] = labels[job.moved[at]]
+    n_moved[0] = job.n_moved
+    return release(&arena, status)
+
+
+cdef Status move_listed(Team* team, Tally* job, Py_ssize_t n_units) noexcept nogil:
+    cdef Py_ssize_t n_features = job.table.n_features
     # Where partial sums would be large, threads share out the units instead of the rows.
-    cdef Py_ssize_t unit_cost = 16 * n_moved * table.n_features // n_units + 1
+    cdef Py_ssize_t unit_cost = 16 * job.n_moved * n_features // n_units + 1
     cdef Py_ssize_t size = min(n_units // (4 * team.n_threads), 16 * (MOST_TASK_COST // unit_cost))
-    if table.n_features >= 128 and n_units >= 64:
-        return release(&arena, for_spans_of(
-            size + 1, team, move_rows_of_units, &job, n_units, unit_cost
-        ))
-    return release(&arena, add_up(
-        team, move_rows, &job, n_moved, 16 * table.n_features + 256,
-        sums, n_units * tally_width(table),
-    ))
-
-
-cdef struct Averaging:
-    const Table* table
-    const double* sums
-    const double* anchors
-    double* means
-    double* shifts
-
-
-cdef void average_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef const Averaging* job = <Averaging*>context
-    cdef Py_ssize_t unit, feature, n_features = job.table.n_features, width = tally_width(job.table)
-    cdef const double* sums
-    cdef const double* counts
-    cdef double* mean
-    cdef double weight
-    for unit in range(start, stop):
-        sums, mean = job.sums + unit * width, job.means + unit * n_features
-        counts = sums + round_up(n_features, SUMS_ALIGN)
-        for feature in range(n_features):
-            weight = sums[width - 1] if job.table.observed == NULL else counts[feature]
-            mean[feature] = sums[feature] / (weight if weight > 0 else 1)
-        job.shifts[unit] = square_of(mean, n_features)
-        for feature in range(n_features):
-            mean[feature] += job.anchors[unit * n_features + feature]
-
-
-cdef Status tally_means(
-    Team* team, const Table* table, const double* sums, const double* anchors, Py_ssize_t n_units,
-    double* means, double* shifts,
-) noexcept nogil:
-    """Read a tally: each unit's mean, and that mean's squared distance from the anchor."""
-    cdef Averaging job = Averaging(table, sums, anchors, means, shifts)
-    return for_spans(team, average_span, &job, n_units, 32 * table.n_features, 1)
+    if n_features >= 128 and n_units >= 64:
+        return for_spans_of(size + 1, team, move_rows_of_units, job, n_units, unit_cost)
+    return add_up(
+        team, move_rows, job, job.n_moved, 16 * n_features + 256,
+        job.sums, n_units * tally_width(job.table),
+    )

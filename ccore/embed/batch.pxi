@@ -98,7 +98,7 @@ cdef void add_sums(
     for row in range(table.n_rows):  # the tally passes over a row that has not moved
         previous[row] = -1 if teaches(table, row) else winners[row]
     if succeeded(call, call.kernels.tally(
-        &call.team, table, winners, previous, anchors, n_units, tally
+        &call.team, table, winners, previous, anchors, n_units, tally, &row
     )):
         for unit in range(n_units):
             for feature in range(n_features):

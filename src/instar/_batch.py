@@ -59,7 +59,12 @@ def _summarize_part(
     # With missing cells there is no telling which sums have lost their digits.
     if is_first or memo.tally is None or rows.observed is not None:
         memo.tally = Tally(rows, centers)
-    return memo.tally.update(rows, memo.labels), distance
+    # A ledger that a failure left half done must not be used again.
+    tally, memo.tally = memo.tally, None
+    summary, memo.tally = tally.update(rows, memo.labels, centers), tally
+    if memo.searcher is not None and not measures:
+        memo.searcher.note_moves(rows, tally.n_moved)
+    return summary, distance
 
 
 def _measure_part(rows: Rows, centers: Floats) -> Floats:

@@ -104,12 +104,22 @@ class Lattice:
 
     def touch(self, first: Indices, second: Indices) -> Mask:
         """Tell, pair by pair, whether units are adjacent. On "rect", diagonals are."""
-        if self.kind == "hex":
-            return self.distances(first, second) <= 1
-        return np.asarray((self.grid.gaps(self._offsets(first, second)) <= 1).all(axis=-1))
+        grid, squares, widest = self.grid, 0.0, 0
+        for along, side, wraps, spacing in zip(grid.coordinates.T, *grid[:3], strict=True):
+            gaps = np.abs(along[first] - along[second])
+            gaps = np.minimum(gaps, side - gaps) if wraps else gaps
+            if self.kind == "hex":
+                squares = squares + gaps * gaps * spacing
+            else:
+                widest = np.maximum(widest, gaps)
+        return np.asarray((squares if self.kind == "hex" else widest) <= 1)
 
     def neighbors(self) -> Indices:
         """Return, in each unit's row, the units at distance 1 from it, padded with -1."""
+        return self._neighbors.copy()
+
+    @cached_property
+    def _neighbors(self) -> Indices:
         table = np.sort(np.column_stack(list(self._neighbors_by_direction())), axis=1)
         # On a very short ring, both ways lead to the same unit, or back home.
         table[:, 1:][table[:, 1:] == table[:, :-1]] = -1

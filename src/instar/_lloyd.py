@@ -20,19 +20,20 @@ class Lloyd:
     def advance(self, round_number: int) -> bool:
         before, (weights, means, *_) = self.centers, self.summary
         centers = move_to_means(self._data, before, means, weights[:, None] > 0)
-        if not weights.all():
+        if np.count_nonzero(weights) < len(weights):
             empty = np.flatnonzero(weights == 0)
             worst = _worst_fitted(self._data, before, centers, len(empty))
             centers[empty[: len(worst)]], self.can_repair = worst, len(worst) == len(empty)
         shift = squared_shift(before, centers)
         if shift > 0:
             self._assign(centers)
-        is_whole = self.summary.weights.all() or not self.can_repair
-        return bool(shift == 0 or (shift <= self._settled_shift and is_whole))
+        if shift == 0 or shift > self._settled_shift:
+            return shift == 0
+        return bool(self.summary.weights.all() or not self.can_repair)
 
     def _assign(self, centers: Floats, is_first: bool = False) -> None:
         self.centers, (self.summary, _) = centers, summarize(self._data, centers, is_first)
-        self.error = self.summary.squared_error(centers) + 2 * self._data.census.idle_weight
+        self.error = self.summary.error + 2 * self._data.census.idle_weight
 
 
 def squared_shift(before: Floats, after: Floats) -> float:
@@ -45,7 +46,7 @@ def move_to_means(data: Data, centers: Floats, means: Floats, moves: Mask) -> Fl
     """New prototypes: the `means` in the cells or rows that `moves` marks, else the old."""
     if data.gate.metric == "cosine":  # opposite rows cancel, and point nowhere
         moves = moves & means.any(axis=1, keepdims=True)
-    if moves.all():
+    if np.count_nonzero(moves) == moves.size:
         return data.as_prototypes(means)
     moved = data.as_prototypes(np.where(moves, means, centers))
     return np.where(moves.any(axis=1, keepdims=True), moved, centers)

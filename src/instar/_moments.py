@@ -11,7 +11,7 @@ from instar._convert import Scaling
 from instar._data import Data
 from instar._rows import Rows
 from instar._runtime import core
-from instar._tally import LEAST_SHARE_OF_PEAK, pooled
+from instar._tally import pooled
 from instar._types import Floats
 
 
@@ -71,7 +71,7 @@ def _part_moments(rows: Rows) -> Moments:
         weights, totals, squares = sums[:, : rows.n_features]
         shifts = totals / np.where(weights > 0, weights, 1)
         means, scatters = means + shifts, squares - shifts * totals
-        if (scatters >= LEAST_SHARE_OF_PEAK * squares).all():
+        if (scatters >= 1e-5 * squares).all():
             break
     return Moments(weights, means, np.maximum(scatters, 0))
 

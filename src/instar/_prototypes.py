@@ -103,11 +103,8 @@ class PrototypeModel(Transformer):
 
     def predict(self, X: TableLike) -> Any:
         """Return each row's winner: the nearest unit, or the first of those equally near."""
-        if self._takes_rows_as_they_are():
-            label = core.winner_of_row(X, self.cluster_centers_, self._metric)
-            if label is not None:
-                return label
-        return self._data(X).per_row(Rows.labels, self._units)
+        label = self._winner_if_one_row(X)
+        return self._data(X).per_row(Rows.labels, self._units) if label is None else label
 
     def winners(self, X: TableLike, n: int = 1) -> Any:
         """Find each row's `n` nearest units.
@@ -155,6 +152,11 @@ class PrototypeModel(Transformer):
     def _takes_rows_as_they_are(self) -> bool:
         """Whether the model is fitted, and compares rows without scaling them."""
         return "n_features_in_" in self.__dict__ and self.__dict__.get("_scaling") is None
+
+    def _winner_if_one_row(self, X: TableLike) -> Indices | None:
+        if not self._takes_rows_as_they_are():
+            return None
+        return core.winner_of_row(X, self.cluster_centers_, self._metric)
 
     def _gate(self, dtype: np.dtype[Any]) -> Gate:
         return Gate(dtype, self._metric, thread_count(self.n_threads))

@@ -127,39 +127,39 @@ class Rows(core.Rows):
 
     def labels(self, centers: Floats) -> Indices:
         labels = np.empty(len(self), np.intp)
-        self.search(self._own(centers), 1, labels, None)
+        self.search(self.own(centers), 1, labels, None)
         return self.blanked(labels, -1)
 
     def nearest(self, centers: Floats) -> tuple[Indices, Floats]:
         labels, distances = np.empty(len(self), np.intp), np.empty(len(self))
-        self.search(self._own(centers), 1, labels, distances)
+        self.search(self.own(centers), 1, labels, distances)
         return self.blanked(labels, -1), self.blanked(distances, np.nan)
 
     def n_nearest(self, centers: Floats, n: int) -> tuple[Indices, Floats]:
         check_memory(f"A list of the {n} nearest units to {len(self)} rows", 16 * len(self) * n)
         winners, distances = np.empty((len(self), n), np.intp), np.empty((len(self), n))
-        self.search(self._own(centers), n, winners, distances)
+        self.search(self.own(centers), n, winners, distances)
         return self.blanked(winners, -1), self.blanked(distances, np.nan)
 
     def distances(self, centers: Floats) -> Floats:
         distances = self._table_for(centers)
-        self.all_distances(self._own(centers), distances)
+        self.all_distances(self.own(centers), distances)
         return self.blanked(distances, np.nan)
 
     def distances_to(self, centers: Floats, labels: Indices) -> Floats:
         distances = np.empty(len(self))
-        self.paired_distances(self._own(centers), labels, distances)
+        self.paired_distances(self.own(centers), labels, distances)
         return distances
 
     def fuzzy_shares(self, centers: Floats, m: float) -> Floats:
         shares = self._table_for(centers)
-        self.memberships(self._own(centers), m, shares)
+        self.memberships(self.own(centers), m, shares)
         return shares
 
     def fuzzy_sums(self, centers: Floats, m: float) -> Floats:
         """A column for each unit: its sums of u^m x, then of u^m. The objective is at [-1, 0]."""
         sums = np.zeros((self.n_features + 2, core.padded_width(len(centers))))
-        self.fuzzy_tally(self._own(centers), m, sums)
+        self.fuzzy_tally(self.own(centers), m, sums)
         return sums[:, : len(centers)]
 
     def blanked(self, results: Results, filler: float) -> Results:
@@ -173,7 +173,8 @@ class Rows(core.Rows):
         check_memory(f"A result of shape {shape}", self.dtype.itemsize * shape[0] * shape[1])
         return np.empty(shape, self.dtype)
 
-    def _own(self, centers: Floats) -> Floats:
+    def own(self, centers: Floats) -> Floats:
+        """The centers as the kernels need them beside these rows."""
         centers = np.ascontiguousarray(centers, self.dtype)
         return centers if centers.flags.aligned else centers.copy()
 

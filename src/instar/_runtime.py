@@ -81,10 +81,10 @@ def set_default_thread_count(n_threads: int) -> None:
 
 
 def _ambient_thread_count() -> int:
-    if ours := os.environ.get("INSTAR_NUM_THREADS", "").strip():
+    if ours := core.environment(b"INSTAR_NUM_THREADS").strip():
         return check_count("INSTAR_NUM_THREADS", int(ours) if ours.isdecimal() else ours)
     # OpenMP's variable may list a count for each level of nesting. It is not ours to refuse.
-    openmp = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    openmp = core.environment(b"OMP_NUM_THREADS").partition(",")[0].strip()
     if openmp.isdecimal() and int(openmp) > 0:
         return int(openmp)
     return _available_cpus()

@@ -9,6 +9,7 @@ from instar._types import Floats, Indices
 
 # Leads cost something to keep, and outlast a round only once the units move this little.
 _MOST_CHANGES_FOR_LEADS = 0.03
+_LEAST_COST_FOR_LEADS = 1000
 _N_AXES = 47  # which makes a sketch of whole vectors
 _N_SAMPLE_ROWS = 1024
 _LEAST_SKETCHED_VARIANCE = 0.6
@@ -69,35 +70,38 @@ class Searcher:
     def __init__(self, rows: Rows, n_units: int) -> None:
         rows.expect_many_searches(n_units)
         self._sketch = sketch_if_it_pays(rows, n_units)
-        self.centers: Floats | None = None
-        self.labels: Indices = np.empty(0, np.intp)
+        self._labels: Indices = np.empty(len(rows), np.intp)
+        self._centers: Floats | None = None  # that the labels are for
         self._leads: Floats | None = None
         self._is_settling = False
 
+    def note_moves(self, rows: Rows, n_moved: int) -> None:
+        """Start keeping leads, once few rows change winner, if a search costs more than they do."""
+        n_units = 0 if self._centers is None else len(self._centers)
+        if n_units * (rows.n_features + 4) >= _LEAST_COST_FOR_LEADS and len(rows) >= 1024:
+            self._is_settling |= n_moved < _MOST_CHANGES_FOR_LEADS * len(rows)
+
     def search(self, rows: Rows, centers: Floats, distances: Floats | None) -> Indices:
-        units = Rows(np.array(centers, rows.dtype), rows.metric, rows.n_threads).prepare()
-        losses, leads = None, None
-        if (
-            self._is_settling
-            and self.centers is not None
-            and _has_triangles(rows, units, self.centers)
-        ):
-            leads = np.zeros(len(rows)) if self._leads is None else self._leads
-            losses = None if self._leads is None else _losses(units, self.centers)
-        is_same_count = self.centers is not None and len(self.centers) == len(centers)
-        has_winners = is_same_count and (losses is not None or self._sketch is not None)
-        labels = self.labels.copy() if has_winners else np.empty(len(rows), np.intp)
-        sketches = (
-            (None, None) if self._sketch is None else (self._sketch.rows, self._sketch.of(units))
+        """The result is overwritten by the next search."""
+        centers, before, leads = rows.own(centers), self._centers, self._leads
+        self._centers = self._leads = None  # for an interrupt would leave them half done
+        has_winners = before is not None and len(before) == len(centers)
+        sketch, sketch_centers, losses = None, None, None
+        if self._sketch is not None or self._is_settling:
+            units = Rows(centers, rows.metric, rows.n_threads).prepare()
+            if self._sketch is not None:
+                sketch, sketch_centers = self._sketch.rows, self._sketch.of(units)
+            if before is None or not self._is_settling or not _has_triangles(rows, units, before):
+                leads = None
+            elif leads is None:
+                leads = np.zeros(len(rows))
+            else:
+                losses = _losses(units, before)
+        rows.search_again(
+            centers, self._labels, has_winners, distances, sketch, sketch_centers, leads, losses
         )
-        self._leads = None  # for an interrupt would leave them half done
-        rows.search_again(units.values, labels, has_winners, distances, *sketches, leads, losses)
-        if not self._is_settling and distances is None and len(self.labels):
-            self._is_settling = int(
-                np.count_nonzero(labels != self.labels)
-            ) < _MOST_CHANGES_FOR_LEADS * len(rows)
-        self.centers, self.labels, self._leads = centers, rows.blanked(labels, -1), leads
-        return labels
+        self._centers, self._leads = centers, leads
+        return rows.blanked(self._labels, -1)
 
 
 def _has_triangles(rows: Rows, units: Rows, before: Floats) -> bool:

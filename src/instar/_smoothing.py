@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
-from instar._lattice import Grid, Lattice
+from instar._lattice import Lattice
 from instar._runtime import core
 from instar._types import Floats, Indices
 
@@ -36,35 +38,40 @@ def smooth_means(
     sums[cells, :n_means], sums[cells, n_means : n_means + n_weights] = means * weights, weights
     sums[cells, -1] = weights.any(axis=1) * _TOTAL_WEIGHT  # the kernel passes over empty cells
     spare = np.empty_like(sums)
-    for offsets, taps in _stencils(grid, neighborhood, sigma):
-        core.convolve(grid, offsets[taps > 0], taps[taps > 0], sums, spare, n_threads)
+    for offsets, taps in _stencils(lattice, neighborhood, sigma):
+        core.convolve(grid, offsets, taps, sums, spare, n_threads)
         sums, spare = spare, sums
     totals = sums[cells, n_means : n_means + n_weights]
-    is_reached = totals > _TOTAL_WEIGHT * np.finfo(np.float64).tiny
+    is_reached = totals > _TOTAL_WEIGHT * sys.float_info.min
     means = sums[cells, :n_means] / np.where(is_reached, totals, 1)
     return means, totals * is_reached / _TOTAL_WEIGHT
 
 
-def _stencils(grid: Grid, neighborhood: str, sigma: float) -> Iterator[tuple[Indices, Floats]]:
+@lru_cache(maxsize=16)
+def _axis_offsets(lattice: Lattice) -> list[tuple[Indices, Floats]]:
+    """For each axis, the offsets along it alone, and their squared lengths."""
+    grid, found = lattice.grid, []
+    for axis, (side, wraps) in enumerate(zip(grid.sides, grid.wraps, strict=True)):
+        steps = np.arange(0 if wraps else 1 - side, side, dtype=np.intp)
+        offsets = steps[:, None] * (np.arange(len(grid.sides)) == axis)
+        found.append((offsets, grid.squared_lengths(offsets)))
+    return found
+
+
+def _stencils(
+    lattice: Lattice, neighborhood: str, sigma: float
+) -> Iterator[tuple[Indices, Floats]]:
     """Offsets and their weights, for passes that together apply the neighbourhood."""
     sigma = min(max(sigma, 1e-10), 1e100)
-    ranges = [
-        np.arange(0 if wraps else 1 - side, side, dtype=np.intp)
-        for side, wraps in zip(grid.sides, grid.wraps, strict=True)
-    ]
-    along_axes = [
-        steps[:, None] * unit
-        for steps, unit in zip(ranges, np.eye(len(ranges), dtype=np.intp), strict=True)
-    ]
     if neighborhood == "gaussian":  # a product over the axes
-        for offsets in along_axes:
-            yield offsets, np.exp(grid.squared_lengths(offsets) / (-2 * sigma**2))
+        for offsets, squares in _axis_offsets(lattice):
+            yield offsets, np.exp(squares / (-2 * sigma**2))
         return
     reach = (sigma + 1e-9) ** 2
     near = [
-        steps[grid.squared_lengths(offsets) <= reach]
-        for steps, offsets in zip(ranges, along_axes, strict=True)
+        offsets[squares <= reach, axis]
+        for axis, (offsets, squares) in enumerate(_axis_offsets(lattice))
     ]
     offsets = np.stack(np.meshgrid(*near, indexing="ij"), axis=-1).reshape(-1, len(near))
-    squares = grid.squared_lengths(offsets)
+    squares = lattice.grid.squared_lengths(offsets)
     yield offsets, (squares <= reach) * 1.0 if neighborhood == "bubble" else 1 - squares / sigma**2

@@ -163,7 +163,12 @@ class SOM(MapSettings, PrototypeModel):
 
     def hits(self, X: TableLike) -> Indices:
         """Count the rows that each unit wins, in an array of the map's shape."""
-        counts: Indices = self._data(X).total(_count_hits, self._units)
+        label = self._winner_if_one_row(X)
+        counts: Indices = (
+            self._data(X).total(_count_hits, self._units)
+            if label is None
+            else np.bincount(label, minlength=len(self._hits))
+        )
         return counts.reshape(self.lattice_.shape)
 
     def u_matrix(self) -> Floats:

@@ -8,10 +8,7 @@ import numpy as np
 
 from instar._rows import Rows
 from instar._runtime import core
-from instar._types import Floats, Indices, Mask
-
-# A sum that has fallen below this share of its peak has lost too many digits, and is made anew.
-LEAST_SHARE_OF_PEAK = 1e-5
+from instar._types import Floats, Indices
 
 
 class Summary(NamedTuple):
@@ -21,23 +18,24 @@ class Summary(NamedTuple):
     means: Floats
     scatters: Floats  # weighted sums of squared distances from the mean
     cell_weights: Floats  # behind each cell of `means`; one column, unless cells are missing
-
-    def squared_error(self, centers: Floats) -> float:
-        """The weighted sum of squared distances from the rows to their units' `centers`."""
-        return float(self.scatters.sum() + (self.weights * _squares(self.means - centers)).sum())
+    error: float  # the weighted sum of squared distances from the rows to their centers
 
     def variance(self) -> float:
         """The variance of all the rows, as a mean over features."""
-        total = self.weights.sum()
-        mean = np.einsum("u,uf->f", self.weights / total, self.means)
-        return float(self.squared_error(mean) / total / len(mean))
+        # Here and elsewhere einsum stands in for `@`: BLAS would wake threads that fight ours.
+        shares = self.weights / self.weights.sum()
+        gaps = self.means - np.einsum("u,uf->f", shares, self.means)
+        between = np.einsum("u,uf,uf->", shares, gaps, gaps)
+        return float((between + self.scatters.sum() / self.weights.sum()) / gaps.shape[1])
 
     def merge(self, other: Summary) -> Summary:
         cell_weights, means, between = pooled(
             self.cell_weights, self.means, other.cell_weights, other.means
         )
         scatters = self.scatters + other.scatters + between.sum(axis=1)
-        return Summary(self.weights + other.weights, means, scatters, cell_weights)
+        return Summary(
+            self.weights + other.weights, means, scatters, cell_weights, self.error + other.error
+        )
 
 
 def pooled(
@@ -55,44 +53,30 @@ class Tally:
     """Keeps the sums from one assignment to the next, at the cost of the rows that moved."""
 
     def __init__(self, rows: Rows, anchors: Floats) -> None:
-        self._anchors = anchors.astype(np.float64)
+        self._anchors = anchors.astype(np.float64, order="C")
         self._sums = np.zeros((len(anchors), rows.tally_width()))
-        self._peaks = np.zeros((2, len(anchors)))
+        self._peaks = np.zeros((len(anchors), 2))
         self._labels = np.full(len(rows), -1, np.intp)
+        self.n_moved = len(rows)
 
-    def update(self, rows: Rows, labels: Indices) -> Summary:
-        """A row labelled -1 is not counted, and must never have been."""
-        summary, stale = self._move(rows, labels, self._labels)
-        self._labels = labels
-        # The first recount sheds the residue of rows that left; the next finds a better anchor.
-        for _ in range(3 if rows.observed is None else 0):
-            if not stale.any():
-                break
-            is_sound = stale & (summary.weights > LEAST_SHARE_OF_PEAK * self._peaks[1])
-            self._anchors[is_sound] = summary.means[is_sound]
-            self._sums[stale] = self._peaks[:, stale] = 0
-            summary, stale = self._move(rows, labels, np.where(stale[labels], -1, labels))
-        return summary
-
-    def _move(self, rows: Rows, labels: Indices, previous: Indices) -> tuple[Summary, Mask]:
-        n_features = rows.n_features
-        means, shifts = np.empty_like(self._anchors), np.empty(len(self._anchors))
-        rows.tally(labels, previous, self._anchors, self._sums, means, shifts)
-        squares, weights = totals = self._sums[:, -2:].T.copy()
-        cell_weights = weights[:, None]
+    def update(self, rows: Rows, labels: Indices, centers: Floats) -> Summary:
+        """Only a wholly missing row may be labelled -1."""
+        means, totals = np.empty_like(self._anchors), np.empty((3, len(centers)))
+        self.n_moved = rows.summarize(
+            labels,
+            rows.own(centers),
+            self._labels,
+            self._anchors,
+            self._sums,
+            self._peaks,
+            means,
+            totals,
+        )
+        cell_weights = totals[0, :, None]
         if rows.observed is not None:
-            cell_weights = self._sums[:, core.padded_width(n_features) :][:, :n_features]
-        np.maximum(self._peaks, totals, out=self._peaks)
-        scatters = totals[0] = squares - weights * shifts
-        stale = np.logical_or(*(totals < LEAST_SHARE_OF_PEAK * self._peaks))
-        return Summary(weights, means, np.maximum(scatters, 0), cell_weights), stale
+            cell_weights = self._sums[:, core.padded_width(rows.n_features) :][:, : rows.n_features]
+        return Summary(totals[0], means, totals[1], cell_weights, float(totals[2].sum()))
 
 
 def tally_once(rows: Rows, anchors: Floats, labels: Indices) -> Summary:
-    return Tally(rows, anchors).update(rows, labels)
-
-
-def _squares(vectors: Floats) -> Floats:
-    # Here and elsewhere einsum stands in for `@`: BLAS would wake threads that fight ours.
-    squares: Floats = np.einsum("uf,uf->u", vectors, vectors)
-    return squares
+    return Tally(rows, anchors).update(rows, labels, anchors)

@@ -30,7 +30,7 @@ def bic(X: TableLike, labels: ArrayLike) -> float:
     Lower is better. Each cluster has its own weight, mean and width. Unlike the other measures,
     this one takes a single cluster too.
     """
-    rows, _, (counts, _, scatters, _) = _clusters(X, labels, least=1)
+    rows, _, (counts, _, scatters, *_) = _clusters(X, labels, least=1)
     n_rows, n_features = rows.values.shape
     if not scatters.any():
         return -math.inf
