@@ -13,7 +13,7 @@ cdef inline const real* row_of(const Table* table, Py_ssize_t row) noexcept nogi
 cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil:
     """Ask for the start of a row. The processor follows a long one by itself."""
     cdef const char* first = <const char*>row_of(table, row)
-    cdef Py_ssize_t at, n_bytes = min(table.n_features * <Py_ssize_t>sizeof(real), 512)
+    cdef Py_ssize_t at, n_bytes = min(table.n_features * <Py_ssize_t>sizeof(real), 1024)
     for at from 0 <= at < n_bytes by CACHE_LINE:
         prefetch(first + at)
     prefetch(first + n_bytes - 1)

@@ -41,6 +41,7 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
     cdef uint64_t bits, all_trials = (<uint64_t>1 << book.n_units) - 1
     cdef Py_ssize_t r, row, trial, count
     cdef const real* scores
+    cdef uint64_t shortlists[MOST_BLOCK_ROWS]
     cdef vec limit
     memset(gains, 0, MOST_TRIALS * sizeof(double))
     memset(job.improvers + start, 0, (stop - start) * sizeof(uint32_t))
@@ -60,12 +61,17 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
         for r in range(block.n_rows):
             block.limits[r] = job.closest[block.rows[r]] * to_score
         widen_limits(block)
+        count = 0
         for r in range(block.n_rows):
-            row, bits, limit = block.rows[r], 0, v_set(block.limits[r])
-            scores = block.scores + r * book.n_padded
+            scores, bits, limit = block.scores + r * book.n_padded, 0, v_set(block.limits[r])
             for trial from 0 <= trial < book.n_units by LANES:
                 bits |= v_not_above(v_load(scores + trial), limit) << trial
-            bits &= all_trials
+            block.rows[count], shortlists[count] = block.rows[r], bits & all_trials
+            count += shortlists[count] != 0
+        for r in range(count):
+            prefetch_row(job.table, block.rows[r])
+        for r in range(count):
+            row, bits = block.rows[r], shortlists[r]
             while bits:
                 trial = lowest_bit(bits)
                 bits &= bits - 1
