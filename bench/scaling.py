@@ -21,6 +21,10 @@ MODELS = {
 }
 
 
+def header(*titles: str) -> str:
+    return f"\n| {' | '.join(titles)} |\n|---{'|--:' * (len(titles) - 1)}|"
+
+
 def seconds(call: Callable[[], object]) -> float:
     return min(timeit.repeat(call, number=1, repeat=3))
 
@@ -43,7 +47,7 @@ def rows_and_threads() -> None:
     large = many_patches(10)
     small = large[:200_000].copy()
     print(
-        "| Model | Speed on two threads | Time for 10x the rows | Memory for 10x the rows |\n|---|--:|--:|--:|"
+        header("Model", "Speed on two threads", "Time for 10x the rows", "Memory for 10x the rows")
     )
     for name, make in MODELS.items():
         fits = [
@@ -51,13 +55,12 @@ def rows_and_threads() -> None:
             for X, n in [(small, 2), (large, 2), (large, 1)]
         ]
         few, many, alone = map(seconds, fits)
-        print(
-            f"| {name} | {alone / many:.2f}x | {many / few:.1f}x | {peak_bytes(fits[1]) / peak_bytes(fits[0]):.1f}x |"
-        )
+        memory = peak_bytes(fits[1]) / peak_bytes(fits[0])
+        print(f"| {name} | {alone / many:.2f}x | {many / few:.1f}x | {memory:.1f}x |")
 
 
 def missing_cells() -> None:
-    print("\n| 20 x 20 map, a tenth of the cells missing | Time over complete data |\n|---|--:|")
+    print(header("20 x 20 map, a tenth of the cells missing", "Time over complete data"))
     for data, dtype in [
         (datasets.pixels, "float32"),
         (datasets.patches, "float32"),
@@ -96,7 +99,7 @@ def dask_cluster() -> None:
         for name, make in MODELS.items()
     }
     print(
-        f"\n| {len(X):,} x 32 | Two threads, s | Two workers, s | Ratio | Traffic an iteration |\n|---|--:|--:|--:|--:|"
+        header(f"{len(X):,} x 32", "Two threads, s", "Two workers, s", "Ratio", "kB an iteration")
     )
     with (
         LocalCluster(
@@ -116,11 +119,12 @@ def dask_cluster() -> None:
         wait(table)
         for name, make in MODELS.items():
             spread = seconds(lambda make=make: make(X).fit(table))
+            ratio = spread / local[name]
             before = _bytes_received()
             n_iterations = make(X).fit(table).n_iter_
             traffic = (_bytes_received() - before) / n_iterations
             print(
-                f"| {name} | {local[name]:.2f} | {spread:.2f} | {spread / local[name]:.2f} | {traffic / 1e3:.0f} kB |"
+                f"| {name} | {local[name]:.2f} | {spread:.2f} | {ratio:.2f} | {traffic / 1e3:.0f} |"
             )
 
 

@@ -41,7 +41,7 @@ cdef extern from "pool.h" nogil:
     ctypedef struct pool_gang:
         pass
     void pool_run_gang(pool_member, void* job, int n_threads)
-    void pool_agree(pool_gang*, int member, double* value, ptrdiff_t* index)
+    bint pool_agree(pool_gang*, int member, double* value, ptrdiff_t* index)
     double pool_clock()
 
 
@@ -118,8 +118,8 @@ cdef void run_gang(Member member, void* job, int n_threads) noexcept nogil:
     pool_run_gang(<pool_member>member, job, min(n_threads, n_cpus))
 
 
-cdef void agree(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil:
-    pool_agree(<pool_gang*>gang, member, value, <ptrdiff_t*>index)
+cdef bint agree(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil:
+    return pool_agree(<pool_gang*>gang, member, value, <ptrdiff_t*>index)
 
 
 cdef PythonTeam team_of(int n_threads) noexcept:

@@ -8,4 +8,4 @@ cdef struct Engine:
     int max_threads
     bint (*run)(Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads) noexcept nogil
     void (*run_gang)(Member member, void* job, int n_threads) noexcept nogil
-    void (*agree)(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil
+    bint (*agree)(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil

@@ -41,7 +41,7 @@ cdef struct Team:
     bint (*should_stop)(Team* team) noexcept nogil
     # For steps that threads take together: see pool.h. With no `run_gang`, one thread takes them.
     void (*run_gang)(Member member, void* job, int n_threads) noexcept nogil
-    void (*agree)(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil
+    bint (*agree)(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil
 
 
 # A row rounded to int16 is origin + step * cells.

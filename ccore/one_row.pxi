@@ -2,9 +2,10 @@
 #
 # These run the usual kernels on a row that needs nothing from the gate, and return None otherwise.
 
-from numpy import dtype, empty, float64, intp, ndarray
+from numpy import dtype, empty, float32, float64, intp, ndarray
 
-cdef object INDEX_TYPE = dtype(intp), DOUBLE_TYPE = dtype(float64)
+cdef object INDEX_TYPE = dtype(intp), SINGLE_TYPE = dtype(float32), DOUBLE_TYPE = dtype(float64)
+cdef double PLAIN_CELL = 1e30  # well within the gate's limits, which judge the larger ones
 
 
 cdef struct OneRow:
@@ -22,7 +23,10 @@ cdef bint never(Team* team) noexcept nogil:
 cdef bint open_row(OneRow* job, X, centers, metric) except -1:
     cdef Py_buffer row, units
     cdef Py_ssize_t bad_row = 0
-    if type(X) is not ndarray or X.dtype is not centers.dtype or metric == "cosine":
+    if type(X) is not ndarray or type(centers) is not ndarray or metric == "cosine":
+        return False
+    width = X.dtype
+    if width != centers.dtype or not (width == DOUBLE_TYPE or width == SINGLE_TYPE):
         return False
     PyObject_GetBuffer(X, &row, PyBUF_STRIDES)
     PyObject_GetBuffer(centers, &units, PyBUF_STRIDES)
@@ -43,7 +47,7 @@ cdef bint open_row(OneRow* job, X, centers, metric) except -1:
     job.kernels = float32_kernels if size == 4 else float64_kernels
     job.team.n_threads, job.team.run, job.team.should_stop = 1, run_on_pool, never
     job.table.metric = METRICS.index(metric)
-    job.kernels.find_bad_row(&job.team, &job.table, 1e30, &bad_row)
+    job.kernels.find_bad_row(&job.team, &job.table, PLAIN_CELL, &bad_row)
     return bad_row == 1
 
 

@@ -204,20 +204,33 @@ typedef struct {
     counter n_made;
     double value;
     ptrdiff_t index;
-    char apart[104];
+    int is_stalled;
+    char apart[100];
 } Offer;
+
+typedef struct {
+    int64_t n_rounds;
+    double seconds_lost;
+    int is_stalled;
+    char apart[108];
+} Diary;
 
 struct pool_gang {
     pool_member member;
     void *job;
+    double birth;
     counter n_joined, n_members;
     char apart[128];
     /* By the round's parity: nobody offers twice more before all have read this one. */
     Offer offers[2][MAX_GANG];
-    Offer rounds[MAX_GANG]; /* each member's own count, in `index` */
+    Diary diaries[MAX_GANG];
 };
 
 #define CLOSED ((int64_t)1 << 32)
+#define SECONDS_OF_PATIENCE 5e-3
+#define MILLISECONDS_AFTER_STALL 500 /* in which no gang is formed */
+
+static counter next_gang_millisecond;
 
 static void join_gang(void *context, ptrdiff_t index, int worker) {
     pool_gang *gang = context;
@@ -230,7 +243,8 @@ static void join_gang(void *context, ptrdiff_t index, int worker) {
 
 void pool_run_gang(pool_member member, void *job, int n_threads) {
     int n_helpers = (n_threads < MAX_GANG ? n_threads : MAX_GANG) - 1;
-    pool_gang gang = {.member = member, .job = job};
+    pool_gang gang = {.member = member, .job = job, .birth = pool_clock()};
+    if (gang.birth * 1000 < (double)peek(&next_gang_millisecond)) n_helpers = 0;
     Loop loop;
     share_out(&loop, join_gang, &gang, n_helpers, 1);
     int shared = n_helpers > 0 && post(&loop, n_helpers);
@@ -239,24 +253,38 @@ void pool_run_gang(pool_member member, void *job, int n_threads) {
     int n_members = 1 + (int)add(&gang.n_joined, CLOSED);
     add(&gang.n_members, n_members);
     member(job, &gang, 0, n_members);
+    if (gang.diaries[0].is_stalled)
+        publish(&next_gang_millisecond, (int64_t)(pool_clock() * 1000) + MILLISECONDS_AFTER_STALL);
     if (shared) withdraw();
 }
 
-void pool_agree(pool_gang *gang, int member, double *value, ptrdiff_t *index) {
-    ptrdiff_t round = ++gang->rounds[member].index;
-    Offer *offers = gang->offers[round % 2];
+static void await_offer(pool_gang *gang, Diary *diary, Offer *offer) {
+    for (int n_spins = 0; n_spins < 16384; n_spins++)
+        if (peek(&offer->n_made) == diary->n_rounds) return;
+    double start = pool_clock();
+    while (peek(&offer->n_made) != diary->n_rounds) give_way();
+    diary->seconds_lost += pool_clock() - start;
+    if (diary->seconds_lost > SECONDS_OF_PATIENCE + (start - gang->birth) / 4) diary->is_stalled = 1;
+}
+
+int pool_agree(pool_gang *gang, int member, double *value, ptrdiff_t *index) {
+    Diary *diary = &gang->diaries[member];
+    Offer *offers = gang->offers[++diary->n_rounds % 2];
     if (*value != *value) *value = -HUGE_VAL; /* or members would disagree */
+    int is_stalled = offers[member].is_stalled = diary->is_stalled;
     offers[member].value = *value;
     offers[member].index = *index;
-    publish(&offers[member].n_made, round);
+    publish(&offers[member].n_made, diary->n_rounds);
     for (int other = 0, n_members = (int)peek(&gang->n_members); other < n_members; other++) {
         if (other == member) continue;
-        for (int n_spins = 0; peek(&offers[other].n_made) != round; n_spins += n_spins < 4096)
-            if (n_spins == 4096) give_way();
+        await_offer(gang, diary, &offers[other]);
+        is_stalled |= offers[other].is_stalled;
         if (offers[other].value < *value ||
             (offers[other].value == *value && offers[other].index < *index)) {
             *value = offers[other].value;
             *index = offers[other].index;
         }
     }
+    diary->is_stalled |= is_stalled;
+    return is_stalled;
 }

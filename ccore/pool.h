@@ -26,8 +26,11 @@ typedef void (*pool_member)(void *job, pool_gang *gang, int member, int n_member
 void pool_run_gang(pool_member member, void *job, int n_threads);
 
 /* Every member offers a value and an index. All get the least value, with its least index.
- * NaN counts as minus infinity. */
-void pool_agree(pool_gang *gang, int member, double *value, ptrdiff_t *index);
+ * NaN counts as minus infinity.
+ *
+ * The result, the same for all, is 1 once the gang should break up: its members are losing their
+ * time waiting for each other, as happens when other programs want the CPUs too. */
+int pool_agree(pool_gang *gang, int member, double *value, ptrdiff_t *index);
 
 /* Seconds on a steady clock. */
 double pool_clock(void);

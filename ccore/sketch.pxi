@@ -147,7 +147,7 @@ cdef Py_ssize_t search_by_sketch(const Search* job, Block* block, Block* sketche
     screen_rounded(sketch_book, job.hints.sketch, sketches)
     for r in range(block.n_rows):
         guesses[r] = best_guess(sketch_book, sketches, r)
-    for r in range(block.n_rows):
+    for r in range(block.n_rows):  # the block's limits take the guesses' scores
         for at in range(0, book.n_features, 32):
             prefetch(rows[min(r + 2, block.n_rows - 1)] + at)
         prefetch(row_of(sketch, block.rows[r]) + width - 1)

@@ -274,3 +274,9 @@ def test_bad_labels_change_nothing(y, message):
 def test_bad_settings(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit([[0, 1], [2, 0]])
+
+
+def test_bounds_from_a_frame_are_checked_by_name():
+    frame = pd.DataFrame({"a": [0, 1], "b": [5, 90]})
+    with pytest.raises(ValueError, match="bounds has columns"):
+        FuzzyART(bounds=(frame[["b", "a"]].min(), frame[["b", "a"]].max())).fit(frame)

@@ -1,6 +1,7 @@
 """Memmaps, which are read in blocks, and Dask arrays, which are read where they lie."""
 
 import os
+import pickle
 import signal
 import sys
 import tracemalloc
@@ -147,6 +148,20 @@ def test_dask_weights_and_unknown_chunk_sizes(X):
         KMeans(3, init=X[:3]).fit(*given) for given in [(kept,), (table, None, weights)]
     )
     assert_close(first.cluster_centers_, second.cluster_centers_)
+
+
+def test_weights_of_unknown_length(X):
+    table = da.from_array(X, (700, 8))
+    lazy, kept = table[table[:, 0] > 0], X[X[:, 0] > 0]
+    first, second = (KMeans(3, init=X[:3]).fit(rows, None, rows[:, 0]) for rows in (lazy, kept))
+    assert_close(first.cluster_centers_, second.cluster_centers_)
+
+
+def test_the_rows_do_not_travel_with_a_stored_model(X, tmp_path):
+    model = KMeans(3).fit(da.from_array(X, (700, 8)))
+    model.save(tmp_path / "model.npz")
+    assert len(pickle.dumps(model)) < 3000
+    assert not hasattr(instar.load(tmp_path / "model.npz"), "labels_")
 
 
 def test_a_worker_is_killed_in_mid_fit(client, rng, monkeypatch):

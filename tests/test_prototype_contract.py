@@ -144,3 +144,23 @@ def test_given_arrays_are_not_modified(make, X):
     make(init=start).partial_fit(rows)
     assert_array_equal(start, X[:6])
     assert_array_equal(rows, X)
+
+
+@every_model
+def test_a_frame_as_init_is_checked_by_name(make, X):
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    with pytest.raises(ValueError, match=r"init has columns \['e', 'd'"):
+        make(init=frame[list("edcba")][:6]).fit(frame)
+
+
+@every_model
+def test_one_row_is_as_many_whatever_the_centers_are(make, X):
+    model = make().fit(X)
+    for kind in ("i8", "i2", ">f8"):
+        model.cluster_centers_ = centers = (np.arange(30).reshape(6, 5)).astype(kind)
+        assert model.predict(centers[4:5]) == 4
+
+
+@every_model
+def test_a_stream_takes_a_tiny_row(make, X):
+    assert make().fit(X).partial_fit(X[:2] * 1e-120, None, [1e-60] * 2).labels_.shape == (2,)

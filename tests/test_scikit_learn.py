@@ -5,7 +5,7 @@ import pytest
 import sklearn
 from helpers import blobs
 from models import PROTOTYPE_MODELS, RESONANCE_MODELS, SUPERVISED_MAPS, for_each
-from sklearn.base import ClusterMixin, clone, is_clusterer
+from sklearn.base import ClusterMixin, clone, is_classifier, is_clusterer, is_regressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -98,11 +98,20 @@ def test_pipeline_and_search_with_targets(make, rng):
     X, y = blobs(rng)
     pipeline = make_pipeline(StandardScaler(), make()).set_output(transform="pandas")
     grid = {f"{pipeline.steps[1][0]}__n_epochs": [1, 2]}
-    scoring = None if hasattr(make(), "score") else "adjusted_rand_score"
+    scoring = None if is_classifier(make()) or is_regressor(make()) else "adjusted_rand_score"
     search = GridSearchCV(pipeline, grid, scoring=scoring, cv=2, n_jobs=2)
     search.fit(pd.DataFrame(X, columns=list("abcde")), y)
     assert search.best_score_ > 0.3
+    assert np.isfinite(GridSearchCV(pipeline, grid, cv=2).fit(X, y).best_score_)
     assert list(search.best_estimator_[-1].feature_names_in_) == list("abcde")
+
+
+@for_each(PROTOTYPE_MODELS)
+def test_routed_weights_arrive(make, rng):
+    X, weights = blobs(rng)[0], rng.integers(0, 2, 300)
+    with sklearn.config_context(enable_metadata_routing=True):
+        routed = make_pipeline(make()).fit(X, sample_weight=weights)[-1]
+    assert (routed.cluster_centers_ == make().fit(X, None, weights).cluster_centers_).all()
 
 
 def test_repr_and_unknown_parameters():

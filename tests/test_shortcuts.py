@@ -1,10 +1,11 @@
 """What a fit keeps between searches, and what threads share, changes no winner."""
 
+import os
 import pickle
 
 import numpy as np
 import pytest
-from helpers import METRICS
+from helpers import METRICS, output_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from models import learned
@@ -143,6 +144,19 @@ def test_threads_that_share_the_units_give_the_same_bits(
         copy = pickle.loads(pickle.dumps(model)).set_params(n_threads=n_threads, random_state=0)
         results.add(learned(copy.partial_fit(X, y, sample_weight=1 + y.round())))
     assert len(results) == 1
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="pins threads to one CPU")
+def test_a_gang_that_stalls_leaves_the_rest_to_one_thread():
+    code = """
+        import os, numpy as np, instar
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        instar._core.set_cpu_count(3)
+        X, y = np.random.default_rng(0).random((20_000, 64)), np.arange(20_000.0)
+        fit = lambda n: instar.SOMRegressor((20, 20), init=X[:400], n_threads=n).partial_fit(X, y)
+        print((fit(1).predict(X) == fit(3).predict(X)).all())
+    """
+    assert output_of(code) == "True"
 
 
 @pytest.mark.parametrize("metric", METRICS)

@@ -172,3 +172,8 @@ def test_impute_keeps_complete_columns_as_they_are():
     for X in (np.array([[NAN, 4]]), np.array([[NAN, 4]]).view(np.memmap)):
         assert_array_equal(som.impute(X), [[0.5, 4]])
         assert np.isnan(X[0, 0])
+
+
+def test_scaled_prototypes_cannot_be_edited(rng):
+    with pytest.raises(ValueError, match="read-only"):
+        SOM((2, 2), scale="range").fit(rng.random((9, 2))).weights_[0] = 0

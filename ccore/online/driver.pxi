@@ -1,7 +1,8 @@
 # The online driver: a row picks a winner, and a rule gives each unit its step.
 #
 # Steps cannot run side by side, but a large model's units can be shared out among threads, which
-# then agree on each winner. Every unit goes through the same arithmetic as on one thread.
+# then agree on each winner. Every unit goes through the same arithmetic as on one thread, so a
+# gang that stalls can break up, and leave the remaining steps to one.
 
 cdef enum:
     LEAST_BYTES_PER_MEMBER = 40_000  # of prototypes; with less, agreeing costs more than it saves
@@ -12,6 +13,7 @@ cdef struct Course:
     const Table* table
     const Lesson* lesson
     Status status
+    Py_ssize_t n_taken  # of the steps
 
 
 cdef inline const real* row_at_step(const Online* job, Py_ssize_t step) noexcept nogil:
@@ -27,7 +29,7 @@ cdef inline bint anyone(const Online* job, bint flag) noexcept nogil:
     return value == 0
 
 
-cdef Status run_lesson(Online* job) noexcept nogil:
+cdef Status run_lesson(Online* job, Py_ssize_t* n_taken) noexcept nogil:
     cdef const Lesson* lesson = &job.lesson
     cdef Metric metric = job.book.metric
     cdef Py_ssize_t step, unchecked_cost = 0
@@ -59,6 +61,9 @@ cdef Status run_lesson(Online* job) noexcept nogil:
             unchecked_cost = 0
             if anyone(job, job.member == 0 and job.team.should_stop(job.team)):
                 return INTERRUPTED
+        n_taken[0] = step + 1
+        if job.is_stalled[0]:
+            break
     return DONE
 
 
@@ -80,8 +85,9 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
     cdef Arena arena = Arena(NULL, False)
     cdef Online job
     cdef const Lesson* lesson = &job.lesson
-    cdef Py_ssize_t unit
-    job.table, job.team, job.member = table, course.team, member
+    cdef Py_ssize_t unit, n_taken = 0
+    cdef bint is_stalled = False
+    job.table, job.team, job.member, job.is_stalled = table, course.team, member, &is_stalled
     job.gang = gang if n_members > 1 else NULL
     take_share(&job, course.lesson, n_members)
     open_codebook(&job.book, table, lesson.n_units)
@@ -102,7 +108,7 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
             job.steps[unit], job.handicaps[unit] = 0, 1
             if unit < lesson.n_units and lesson.balance != UNBALANCED:
                 set_handicap(&job, unit)
-        status = run_lesson(&job)
+        status = run_lesson(&job, &n_taken)
         for unit in range(lesson.n_units):
             if lesson.rule == KOHONEN or lesson.rule == FUZZY:
                 unpack_unit(&job.book, unit)
@@ -110,12 +116,24 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
                 lesson.shares[unit] = job.handicaps[unit]
     release(&arena, status)
     if member == 0:
-        course.status = status
+        course.status, course.n_taken = status, n_taken
+
+
+cdef Lesson after_steps(const Lesson* lesson, Py_ssize_t n_taken) noexcept nogil:
+    cdef Lesson rest = lesson[0]
+    rest.n_steps, rest.order = lesson.n_steps - n_taken, lesson.order + n_taken
+    if rest.rates != NULL:
+        rest.rates += n_taken
+    if rest.sigmas != NULL:
+        rest.sigmas += n_taken
+    if rest.targets != NULL:
+        rest.targets += n_taken * lesson.n_targets
+    return rest
 
 
 cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) noexcept nogil:
     """Take the lesson's steps in order: at least one, and only on rows of positive weight."""
-    cdef Course course = Course(team, table, lesson, DONE)
+    cdef Course course = Course(team, table, lesson, DONE, 0)
     cdef Py_ssize_t n_bytes = lesson.n_units * (table.n_features + 4) * sizeof(real)
     cdef Py_ssize_t n_members = min(
         <Py_ssize_t>team.n_threads, lesson.n_units // LANES,
@@ -123,6 +141,8 @@ cdef Status learn_online(Team* team, const Table* table, const Lesson* lesson) n
     )
     if n_members > 1 and lesson.n_steps > 64 and lesson.rule != FUZZY and team.run_gang != NULL:
         team.run_gang(attend, &course, <int>n_members)
-    else:
+    cdef Lesson rest = after_steps(lesson, course.n_taken)
+    if course.status == DONE and rest.n_steps > 0:
+        course.lesson = &rest
         attend(&course, NULL, 0, 1)
     return course.status

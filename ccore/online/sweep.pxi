@@ -9,6 +9,7 @@ cdef struct Online:
     Team* team
     void* gang  # null for a thread on its own
     int member
+    bint* is_stalled  # whether the gang should break up
     Codebook book  # its `exact` is the lesson's `centers`; sweeps put the panel ahead of it
     real* coordinates  # of a map: (n_axes, n_padded)
     real squared_spacings[MAX_AXES]
@@ -26,7 +27,7 @@ cdef inline Py_ssize_t agree(const Online* job, double* value, Py_ssize_t unit) 
     if job.gang == NULL:
         return unit
     unit += job.first_unit
-    job.team.agree(job.gang, job.member, value, &unit)
+    job.is_stalled[0] = job.team.agree(job.gang, job.member, value, &unit)
     return unit - job.first_unit
 
 

@@ -32,6 +32,10 @@ class Source(NamedTuple):
         """float32 is computed as float32, and all else as float64."""
         return SINGLE if self.is_single else DOUBLE
 
+    def dtype_beside(self, prototypes: Floats) -> np.dtype[Any]:
+        """The width that rounds neither these cells nor the prototypes."""
+        return SINGLE if self.is_single and prototypes.dtype == SINGLE else DOUBLE
+
     def is_ready_as(self, dtype: np.dtype[Any]) -> bool:
         if self.library not in ("numpy", "memmap") or self.table.dtype != dtype:
             return False

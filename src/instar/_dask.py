@@ -26,6 +26,8 @@ class Chunks(Data):
                 weights = dask.array.from_array(
                     read_weights(weights, self.n_rows), (table.chunks[0],), name=False
                 )
+            if np.isnan(weights.shape).any():
+                weights = weights.copy().compute_chunk_sizes()
             if weights.shape != (self.n_rows,):
                 raise ValueError(
                     f"sample_weight must have shape ({self.n_rows},), got {weights.shape}"

@@ -76,15 +76,17 @@ class Data:
 
     @cached_property
     def census(self) -> Census:
-        """Read all the rows, and refuse them if training would lose their digits."""
-        census = Census(*map(sum, zip(*self.each(_take_census), strict=True)))
+        return Census(*map(sum, zip(*self.each(_take_census), strict=True)))
+
+    def check_sizes(self) -> None:
+        """Refuse rows to start from, if their sums would lose their digits."""
+        census = self.census
         if 0 < census.weight < _LEAST_WEIGHT:
             raise ValueError(f"All of sample_weight is under {_LEAST_WEIGHT:g}. Scale it up")
         if census.n_nonzero_parts and not census.n_large_parts:
             raise ValueError(
                 f"All of X is under {_LEAST_CELL:g} in size, too small to square. Scale it up"
             )
-        return census
 
 
 def _take_census(rows: AdmittedRows) -> Census:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from instar._convert import Source, open_source
+from instar._convert import Source, is_dask, open_source
 from instar._gate import check_columns, check_width
 from instar._types import TableLike
 
@@ -47,7 +47,7 @@ class Estimator:
         return {name: getattr(self, name) for name in self._defaults()}
 
     def set_params(self, **params: Any) -> Self:
-        """Change the constructor's arguments, for training from now on."""
+        """Change the constructor's arguments. What a stream's first chunk fixed waits for `fit`."""
         if unknown := sorted(params.keys() - self._defaults().keys()):
             raise ValueError(
                 f"{type(self).__name__} has no parameter {unknown[0]!r}. "
@@ -65,6 +65,25 @@ class Estimator:
 
         self._check_fitted()
         save(self, path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Lazy labels would bring along the whole of the rows that they are computed from.
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name != "labels_" or not is_dask(value)
+        }
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn's routing to pass on `sample_weight`, to each method that takes it."""
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        for name in ("fit", "partial_fit", "score"):
+            method = getattr(self, name, None)
+            if method is not None and "sample_weight" in inspect.signature(method).parameters:
+                getattr(request, name).add_request(param="sample_weight", alias=True)
+        return request
 
     def __repr__(self) -> str:
         with np.printoptions(threshold=6, edgeitems=1):

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from instar._arguments import check_number, check_positive
 from instar._classes import Classifier, class_numbers, merge_classes, read_labels
 from instar._data import Data
+from instar._gate import check_columns
 from instar._moments import extremes_of
 from instar._network import Network, best_choices
 from instar._resonance import ResonanceClusterer, ResonanceModel
@@ -61,9 +62,7 @@ class BoxModel(ResonanceModel):
 
     def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
         is_auto = isinstance(self.bounds, str) and self.bounds == "auto"
-        bounds = (
-            self._widened_bounds(data) if is_auto else _read_bounds(self.bounds, data.n_features)
-        )
+        bounds = self._widened_bounds(data) if is_auto else _read_bounds(self.bounds, data)
         self._n_bounding_rows = max(self._n_bounding_rows - data.n_rows, 0) if is_chunk else 0
         if (bounds != self.bounds_).any():
             self.bounds_, ranges = bounds, bounds[1] - bounds[0]
@@ -84,7 +83,8 @@ class BoxModel(ResonanceModel):
         return np.where(may_widen, [np.minimum(low, least), np.maximum(high, most)], self.bounds_)
 
 
-def _read_bounds(bounds: Any, n_features: int) -> Floats:
+def _read_bounds(bounds: Any, data: Data) -> Floats:
+    n_features = data.n_features
     try:
         low, high = (np.full(n_features, np.asarray(bound, np.float64)) for bound in bounds)
     except (TypeError, ValueError):
@@ -92,6 +92,9 @@ def _read_bounds(bounds: Any, n_features: int) -> Floats:
             f"bounds must be 'auto' or (low, high), each a number or one for each of the "
             f"{n_features} features, got {bounds!r}"
         ) from None
+    for bound in bounds:
+        if hasattr(bound, "iloc"):  # a pandas series, such as a frame's min()
+            check_columns(tuple(bound.index), data.source.columns, "bounds")
     if not (np.isfinite([low, high]).all() and (low <= high).all() and (low < high).any()):
         raise ValueError(f"bounds must be finite, with low under high, got {bounds!r}")
     return np.array([low, high])

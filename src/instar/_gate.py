@@ -58,7 +58,7 @@ class Gate(NamedTuple):
         if given.columns is not None:
             place += f" ({given.columns[column]!r})"
         if np.isnan(cell):
-            found, rule = "NaN", "Drop or fill missing values; only the SOM models take them"
+            found, rule = "NaN", "Drop or fill it: only the X of a SOM model may have gaps"
         elif abs(cells[column]) < limit:
             found, rule = f"{cell:g}", "With binarize=None, cells must be 0 or 1"
         else:
@@ -141,7 +141,9 @@ def check_width(name: str, n_features: int, expected: int, reader: str) -> None:
         )
 
 
-def check_columns(columns: tuple[object, ...] | None, fitted: tuple[object, ...] | None) -> None:
+def check_columns(
+    columns: tuple[object, ...] | None, fitted: tuple[object, ...] | None, name: str = "X"
+) -> None:
     """Compare a frame's column labels with those that a model was fitted on."""
     if columns is None or fitted is None:
         return
@@ -150,7 +152,7 @@ def check_columns(columns: tuple[object, ...] | None, fitted: tuple[object, ...]
         return
     # A frame around a bare array has its columns numbered, which says nothing of their meaning.
     numbered = tuple(map(str, range(len(names))))
-    if numbered in (names, expected) and not all(name.isdecimal() for name in names + expected):
+    if numbered in (names, expected) and not all(label.isdecimal() for label in names + expected):
         return
     faults = {
         "Feature names unseen at fit time": sorted(set(names) - set(expected)),
@@ -159,10 +161,10 @@ def check_columns(columns: tuple[object, ...] | None, fitted: tuple[object, ...]
     message = "The feature names should match those that were passed during fit.\n"
     for title, faulty in faults.items():
         if faulty:
-            message += f"{title}:\n" + "".join(f"- {name}\n" for name in faulty)
+            message += f"{title}:\n" + "".join(f"- {label}\n" for label in faulty)
     if not any(faults.values()):
         message += (
             "Feature names must be in the same order as they were in fit.\n"
-            f"X has columns {list(names)}, in place of {list(expected)}"
+            f"{name} has columns {list(names)}, in place of {list(expected)}"
         )
     raise ValueError(message)

@@ -94,13 +94,17 @@ class Instar(Estimator):
     def decision_function(self, X: TableLike) -> Any:
         """Return the net input ``w.x``, with each row at unit length."""
         source = self._later_source(X)
-        return self._data(source, max(source.dtype, self.weights_.dtype)).per_row(
+        return self._data(source, source.dtype_beside(self.weights_)).per_row(
             _net_input, self.weights_
         )
 
     def predict(self, X: TableLike) -> Any:
         """Return 1 for each row whose net input reaches the threshold, and 0 for the others."""
         return (self.decision_function(X) >= self._threshold()).astype(np.intp)
+
+    def score(self, X: TableLike, y: object = None) -> float:
+        """Return the mean net input, which is higher for rows more like the pattern."""
+        return float(self.decision_function(X).mean())
 
     def _begin(self, X: TableLike) -> Data:
         source = self._first_source(X)

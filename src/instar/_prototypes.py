@@ -170,6 +170,7 @@ class PrototypeModel(Transformer):
         data = open_data(
             source, self._first_gate(source, sample_weight), sample_weight, is_kept=True
         )
+        data.check_sizes()
         if data.census.n_present == 0:
             raise ValueError(
                 "Every row of X has a sample_weight of zero"
@@ -179,9 +180,8 @@ class PrototypeModel(Transformer):
         return data
 
     def _data(self, X: TableLike, sample_weight: ArrayLike | None = None) -> Data:
-        """Rows to be compared, in a width that rounds neither them nor the prototypes."""
         source = self._later_source(X)
-        return open_data(source, self._gate(max(source.dtype, self._units.dtype)), sample_weight)
+        return open_data(source, self._gate(source.dtype_beside(self._units)), sample_weight)
 
     def _next_chunk(self, X: TableLike, sample_weight: ArrayLike | None) -> tuple[Self, Data]:
         draft = self._draft()

@@ -132,6 +132,10 @@ class ResonanceClusterer(ResonanceModel):
         """Return each row's best choice. Vigilance plays no part, so it may not be `labels_`."""
         return self._data(X).per_row(best_choices, self._network)[0]
 
+    def score(self, X: TableLike, y: object = None) -> float:
+        """Return minus the mean of `novelty_score`, so that higher is better."""
+        return -float(self.novelty_score(X).mean())
+
     def _adopt_with_labels(self, draft: Self, labels: Indices) -> Self:
         draft.labels_ = labels
         return self._adopt(draft)

@@ -231,6 +231,7 @@ class SOM(MapSettings, PrototypeModel):
                 self._scaling.undo(units).astype(units.dtype),
                 units,
             )
+            self.cluster_centers_.flags.writeable = False  # the search would not see a change
 
     def _gate(self, dtype: np.dtype[Any]) -> Gate:
         return Gate(
@@ -244,6 +245,7 @@ class SOM(MapSettings, PrototypeModel):
             raw = open_data(
                 source, self._gate(source.dtype)._replace(metric="euclidean"), sample_weight
             )
+            raw.check_sizes()
             if raw.census.n_present:
                 self._scaling = find_scaling(raw, kind)
         return self._gate(source.dtype)

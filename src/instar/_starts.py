@@ -9,9 +9,9 @@ from functools import reduce
 import numpy as np
 
 from instar._arguments import check_choice
-from instar._convert import DOUBLE
+from instar._convert import DOUBLE, open_source
 from instar._data import Data
-from instar._gate import AdmittedRows, check_width, read_centers
+from instar._gate import AdmittedRows, check_columns, check_width, read_centers
 from instar._lattice import Lattice
 from instar._moments import observed_moments
 from instar._pca import PrincipalAxes
@@ -153,7 +153,8 @@ def along_axes(data: Data, lattice: Lattice, axes: PrincipalAxes) -> Floats:
 
 
 def given_start(init: TableLike, data: Data, n_units: int) -> Floats:
-    gate = data.gate
+    gate, init = data.gate, open_source(init, "init")
+    check_columns(init.columns, data.source.columns, "init")
     centers = read_centers(
         init, "init", "euclidean", gate.dtype if gate.scaling is None else DOUBLE
     )

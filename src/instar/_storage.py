@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from instar._convert import Scaling
+from instar._convert import Scaling, is_dask
 from instar._estimator import Estimator
 from instar._gate import GREATEST_CELL
 from instar._lattice import Lattice
@@ -33,6 +33,7 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
     arrays["header"] = np.frombuffer(json.dumps(header, allow_nan=False).encode(), np.uint8)
     target = os.path.realpath(path)
     draft = f"{target}.{os.urandom(4).hex()}.tmp"
+    os.stat(os.path.dirname(target))  # so that a missing folder is named, rather than the draft
     try:
         with open(draft, "xb") as file:
             if os.path.exists(target):
@@ -49,6 +50,7 @@ def save(model: Estimator, path: str | os.PathLike[str]) -> None:
 def _describe(model: Estimator, prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
     if type(model) not in FIELDS:
         raise TypeError(f"Only instar's own models can be saved. Pickle a {type(model).__name__}")
+    _check_prediction_settings(model)
     state: dict[str, Any] = {}
     for name, field in FIELDS[type(model)].items():
         value = (
@@ -56,7 +58,7 @@ def _describe(model: Estimator, prefix: str, arrays: dict[str, Any]) -> dict[str
             if field.absent
             else attrgetter(field.attribute)(model)
         )
-        if value is None:
+        if value is None or is_dask(value):
             continue
         if field.kind == "model":
             state[name] = _describe(value, f"{prefix}{name}/", arrays)
@@ -72,6 +74,12 @@ def _describe(model: Estimator, prefix: str, arrays: dict[str, Any]) -> dict[str
         for name, value in model.get_params().items()
     }
     return {"model": type(model).__name__, "parameters": parameters, "state": state}
+
+
+def _check_prediction_settings(model: Any) -> None:
+    thread_count(getattr(model, "n_threads", 1))
+    if hasattr(model, "_threshold"):
+        model._threshold()
 
 
 def load(path: str | os.PathLike[str]) -> Any:
@@ -190,16 +198,15 @@ class _Reader:
         _require(most is None or (values <= most).all(), name)
 
     def _check_whole(self, model: Any) -> None:
-        thread_count(getattr(model, "n_threads", 1))
+        _check_prediction_settings(model)
         if hasattr(model, "_metric"):
             _require(model._metric in model._metrics, "metric")
             output = getattr(model, "_sklearn_output_config", {"transform": None})
             model.set_output(transform=output["transform"])
-        if hasattr(model, "_threshold"):
-            model._threshold()
         if hasattr(model, "_scaling"):
             _require((model._scaling is None) == (model._scaled_centers is None), "scaling")
             _require(model._hits.any(), "hits")
+            model.cluster_centers_.flags.writeable = model._scaling is None
         if hasattr(model, "_network"):
             _require(model._itemsize in (4, 8), "itemsize")
             self._agree("itemsize", ("itemsize",), (model._itemsize,))

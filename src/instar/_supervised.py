@@ -33,7 +33,7 @@ class SupervisedMap(MapSettings, Estimator):
     _answers: Floats  # (n_units + 1, n_targets); the last row is for wholly missing rows
 
     def set_params(self, **params: Any) -> Self:
-        """Change the constructor's arguments, for training from now on."""
+        """Change the constructor's arguments, here and in `som_`."""
         super().set_params(**params)
         if self.__sklearn_is_fitted__():
             self.som_ = self.som_._draft().set_params(**params)

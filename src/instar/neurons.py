@@ -29,7 +29,7 @@ def net_input(X: TableLike, weights: TableLike) -> Floats:
     units = read_centers(np.atleast_2d(weights) if is_one_neuron else weights, "weights", "dot")
     source = open_source(np.atleast_2d(X) if is_one_row else X, "X")
     check_width("X", source.shape[1], units.shape[1], "weights")
-    products = 0 - read_rows(source, "X", "dot", max(source.dtype, units.dtype)).distances(units)
+    products = 0 - read_rows(source, "X", "dot", source.dtype_beside(units)).distances(units)
     return products[0 if is_one_row else slice(None), 0 if is_one_neuron else slice(None)]
 
 
