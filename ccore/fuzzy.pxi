@@ -9,6 +9,7 @@ cdef struct FuzzyTally:
     Codebook book
     Block** blocks
     double m
+    bint pulls  # whether the features' sums are wanted
 
 
 cdef inline bint is_sound(real least) noexcept nogil:
@@ -124,6 +125,8 @@ cdef inline void pull_units(
     cdef Py_ssize_t feature = 0, n_features = job.book.n_features
     cdef Py_ssize_t width = round_up(job.book.n_units, SUMS_ALIGN)
     cdef const real* cells = row_of(job.table, first_row)
+    if not job.pulls:
+        feature = n_features
     while feature + TILE_ROWS <= n_features:
         pull_tile(TILE_ROWS, n_vecs, job, block, cells + feature, unit, sums + feature * width)
         feature += TILE_ROWS
@@ -182,14 +185,15 @@ cdef void tally_fuzzily(
 
 
 cdef Status fuzzy_tally(
-    Team* team, const Table* table, const void* centers, Py_ssize_t n_units, double m, double* sums
+    Team* team, const Table* table, const void* centers, Py_ssize_t n_units, double m, bint pulls,
+    double* sums,
 ) noexcept nogil:
     """Add to `sums`, (n_features + 2, n_units padded to SUMS_ALIGN): a row for each feature's
     sums of weight u^m x, one for the sums of weight u^m, and one that starts with the objective.
     """
     cdef Arena arena = Arena(NULL, False)
     cdef FuzzyTally job
-    job.table, job.m = table, m
+    job.table, job.m, job.pulls = table, m, pulls
     job.blocks = open_direct(&job.book, &arena, table, centers, n_units, team)
     if arena.failed:
         return release(&arena, NO_MEMORY)

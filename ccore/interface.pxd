@@ -209,7 +209,8 @@ cdef struct Kernels:
         Team*, const Grid*, const Stencil*, const double* source, Py_ssize_t width, double* result
     ) noexcept nogil
     Status (*fuzzy_tally)(
-        Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, double* sums
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, bint pulls,
+        double* sums,
     ) noexcept nogil
     Status (*memberships)(
         Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, void* shares

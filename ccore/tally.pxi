@@ -104,19 +104,29 @@ cdef Status tally(
     )
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, &job, table.n_rows, 8)
-    for at in range(n_spans if status == DONE else 0):
-        memmove(
-            job.moved + job.n_moved, job.moved + at * LISTING_SPAN,
-            job.counts[at] * sizeof(Py_ssize_t),
-        )
-        job.n_moved += job.counts[at]
+    cdef Status status = list_all_moved(team, &job)
+    n_moved[0] = job.n_moved
+    # A move takes a row from one sum and adds it to another: past half, a recount is less work.
+    if 2 * job.n_moved > table.n_rows and previous[job.moved[0]] >= 0 and table.n_features >= 8:
+        memset(sums, 0, n_units * tally_width(table) * sizeof(double))
+        memset(previous, -1, table.n_rows * sizeof(Py_ssize_t))
+        status = list_all_moved(team, &job)
     if status == DONE:
         status = move_listed(team, &job, n_units)
     for at in range(job.n_moved):
         previous[job.moved[at]] = labels[job.moved[at]]
-    n_moved[0] = job.n_moved
     return release(&arena, status)
+
+
+cdef Status list_all_moved(Team* team, Tally* job) noexcept nogil:
+    cdef Py_ssize_t start, count, n_rows = job.table.n_rows
+    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, job, n_rows, 8)
+    job.n_moved = 0
+    for start from 0 <= start < (n_rows if status == DONE else 0) by LISTING_SPAN:
+        count = job.counts[start // LISTING_SPAN]
+        memmove(job.moved + job.n_moved, job.moved + start, count * sizeof(Py_ssize_t))
+        job.n_moved += count
+    return status
 
 
 cdef Status move_listed(Team* team, Tally* job, Py_ssize_t n_units) noexcept nogil:

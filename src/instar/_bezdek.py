@@ -18,18 +18,21 @@ _MERGED_GAP = 0.02
 class Bezdek:
     """Each center moves to the mean of all rows, weighted by their memberships to the power m."""
 
-    def __init__(self, data: Data, centers: Floats, m: float, settled_shift: float) -> None:
+    def __init__(self, data: Data, centers: Floats, m: float, settled_shift: float, max_iter: object) -> None:
         self._data, self._m, self._settled_shift = data, m, settled_shift
-        self._assign(centers)
+        self._max_iter = max_iter
+        self._assign(centers, is_last=False)
 
     def advance(self, round_number: int) -> bool:
         before, has_weight = self.centers, self.weights[:, None] > 0
         means = self._sums / np.where(has_weight, self.weights[:, None], 1)
-        self._assign(move_to_means(self._data, before, means, has_weight))
-        return squared_shift(before, self.centers) <= self._settled_shift
+        centers = move_to_means(self._data, before, means, has_weight)
+        has_settled = squared_shift(before, centers) <= self._settled_shift
+        self._assign(centers, is_last=has_settled or round_number + 1 == self._max_iter)
+        return has_settled
 
-    def _assign(self, centers: Floats) -> None:
-        sums = self._data.total(Rows.fuzzy_sums, centers, self._m)
+    def _assign(self, centers: Floats, is_last: bool) -> None:
+        sums = self._data.total(Rows.fuzzy_sums, centers, self._m, not is_last)
         self.centers, self._sums, self.weights = centers, sums[:-2].T, sums[-2].copy()
         self.error = float(sums[-1, 0])
 

@@ -112,7 +112,7 @@ class FuzzyCMeans(ClusterModel):
             if isinstance(self.init, str):  # a row that lies on a center would hold it there
                 summary, _ = summarize(data, start, is_first=True)
                 start = move_to_means(data, start, summary.means, summary.cell_weights > 0)
-            return Bezdek(data, start, self.m_, settled_shift)
+            return Bezdek(data, start, self.m_, settled_shift, self.max_iter)
 
         for n_retries_left in reversed(range(1 if given_m else 1 + _MOST_RETRIES)):
             run = self._best_run(data, make_run, self.n_init, self.max_iter)
@@ -162,7 +162,7 @@ class FuzzyCMeans(ClusterModel):
         return self.objective_
 
     def _objective(self, data: Data) -> float:
-        return float(data.total(Rows.fuzzy_sums, self.cluster_centers_, self.m_)[-1, 0])
+        return float(data.total(Rows.fuzzy_sums, self.cluster_centers_, self.m_, False)[-1, 0])
 
     def _take_centers(self, centers: Floats) -> None:
         super()._take_centers(centers)
