@@ -10,12 +10,13 @@ from libc.string cimport memset
 from engine cimport Engine
 from interface cimport *
 
-from instar import _gate, _runtime
+from instar import _runtime
+from instar._input import gate
 
 cdef const Engine* engine = <Engine*>PyCapsule_GetPointer(_runtime.core.engine, "instar.engine")
-cdef double GREATEST_FLOAT32 = _gate.GREATEST_CELL[4]
-cdef double GREATEST_FLOAT64 = _gate.GREATEST_CELL[8]
-cdef double GREATEST_WEIGHT = _gate.GREATEST_WEIGHT  # as in `read_weights`
+cdef double GREATEST_FLOAT32 = gate.GREATEST_CELL[4]
+cdef double GREATEST_FLOAT64 = gate.GREATEST_CELL[8]
+cdef double GREATEST_WEIGHT = gate.GREATEST_WEIGHT
 
 include "embed/call.pxi"
 include "embed/batch.pxi"

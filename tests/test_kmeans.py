@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
 from instar import KMeans, reference
-from instar._rows import Rows
+from instar._input.rows import Rows
 
 LECTURE = np.array([[0], [1], [3], [6], [8], [9], [10], [11]])
 STARTS = ["k-means++", "random", "random-partition"]

@@ -51,8 +51,8 @@ def client():
 def in_parts(request, tmp_path, monkeypatch):
     """Turns an array into a table that is read in several parts."""
     if request.param == "memmap":
-        monkeypatch.setattr("instar._data._BLOCK_BYTES", 1)
-        monkeypatch.setattr("instar._data._MOST_MAPPED_BYTES", 1)
+        monkeypatch.setattr("instar._input.data._BLOCK_BYTES", 1)
+        monkeypatch.setattr("instar._input.data._MOST_MAPPED_BYTES", 1)
 
         def mapped(X):
             np.save(path := tmp_path / f"{len(list(tmp_path.iterdir()))}.npy", X)
@@ -166,7 +166,10 @@ def test_the_rows_do_not_travel_with_a_stored_model(X, tmp_path):
 
 def test_a_worker_is_killed_in_mid_fit(client, rng, monkeypatch):
     X = blobs(rng, 8000, 8, spread=1)[0]
-    model, advance = KMeans(20, init=X[:20], tol=0, max_iter=12), instar._lloyd.Lloyd.advance
+    model, advance = (
+        KMeans(20, init=X[:20], tol=0, max_iter=12),
+        instar._training.lloyd.Lloyd.advance,
+    )
     expected = model.fit(X).cluster_centers_
     victim = next(iter(client.cluster.workers.values()))
     pid, address = victim.pid, victim.worker_address
@@ -177,7 +180,7 @@ def test_a_worker_is_killed_in_mid_fit(client, rng, monkeypatch):
             os.kill(pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         return advance(run, round_number)
 
-    monkeypatch.setattr(instar._lloyd.Lloyd, "advance", advance_after_a_kill)
+    monkeypatch.setattr(instar._training.lloyd.Lloyd, "advance", advance_after_a_kill)
     with dask.config.set(scheduler=client):
         table = client.persist(da.from_array(X, (1000, 8)))
         client.gather(client.futures_of(table))

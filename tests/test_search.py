@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import instar
 from instar import SOM, reference
-from instar._gate import read_rows
+from instar._input.gate import read_rows
 
 pytestmark = pytest.mark.usefixtures("target")
 

@@ -12,9 +12,9 @@ from models import learned
 from numpy.testing import assert_array_equal
 
 from instar import SOM, CompetitiveLearning, KMeans, SOMRegressor, reference
-from instar._gate import read_rows
+from instar._input.gate import read_rows
 from instar._runtime import _available_cpus, core
-from instar._shortcuts import Searcher, Sketch, _orthonormal, sketch_if_it_pays
+from instar._training.shortcuts import Searcher, Sketch, _orthonormal, sketch_if_it_pays
 
 HAZARDS = [
     "near ties",

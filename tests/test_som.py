@@ -8,10 +8,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits, load_wine
 
 from instar import SOM, KMeans, reference
-from instar._convert import open_source
-from instar._data import open_data
-from instar._gate import Gate
-from instar._pca import principal_axes
+from instar._input.convert import open_source
+from instar._input.data import open_data
+from instar._input.gate import Gate
+from instar._training.pca import principal_axes
 from instar.schedules import Exponential, Geometric, Inverse, Linear
 
 NEIGHBORHOODS = ["gaussian", "bubble", "epanechnikov", "mexican_hat"]

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import instar
-from instar._schema import FIELDS
+from instar._files.schema import FIELDS
 
 VERSION_1 = Path(__file__).parent / "data" / "format-1"
 KINDS = [kind.__name__ for kind in FIELDS]

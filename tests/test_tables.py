@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_wine
 
 from instar import SOM, reference
-from instar._gate import Gate, open_source
+from instar._input.gate import Gate, open_source
 
 NAN = np.nan
 

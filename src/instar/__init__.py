@@ -4,20 +4,20 @@ from importlib import import_module
 from types import ModuleType
 
 from instar import _threadpoolctl, metrics, neurons, schedules
-from instar._art import ART1, ART2A
 from instar._choose import ClusterChoice, choose_n_clusters
-from instar._competitive import CompetitiveLearning
-from instar._fuzzy_art import FuzzyART, FuzzyARTMAP
-from instar._fuzzy_cmeans import FuzzyCMeans
-from instar._instar import Instar
-from instar._kmeans import KMeans
+from instar._files.storage import load
 from instar._lattice import Lattice
+from instar._models.art import ART1, ART2A
+from instar._models.competitive import CompetitiveLearning
+from instar._models.detector import Instar
+from instar._models.fuzzy_art import FuzzyART, FuzzyARTMAP
+from instar._models.fuzzy_cmeans import FuzzyCMeans
+from instar._models.kmeans import KMeans
+from instar._models.segments import Segments
+from instar._models.som import SOM
+from instar._models.supervised import SOMClassifier, SOMRegressor
 from instar._nearest import nearest
 from instar._runtime import get_include, runtime_info
-from instar._segments import Segments
-from instar._som import SOM
-from instar._storage import load
-from instar._supervised import SOMClassifier, SOMRegressor
 
 __version__ = "0.1.0"
 

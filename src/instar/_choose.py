@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from instar import metrics
-from instar._arguments import check_choice, check_count
-from instar._bezdek import count_distinct
-from instar._clusters import ClusterModel
-from instar._convert import open_source
-from instar._fuzzy_cmeans import FuzzyCMeans
-from instar._gate import read_rows
-from instar._kmeans import KMeans
+from instar._input.arguments import check_choice, check_count
+from instar._input.convert import open_source
+from instar._input.gate import read_rows
+from instar._models.clusters import ClusterModel
+from instar._models.fuzzy_cmeans import FuzzyCMeans
+from instar._models.kmeans import KMeans
+from instar._training.bezdek import count_distinct
 from instar._types import Floats, Indices, TableLike
 
 # By name: whether higher is better, and the measure of some rows and a model fitted on them.

@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from instar._kohonen import Plan
 from instar._lattice import Grid
-from instar._network import Network
+from instar._training.kohonen import Plan
+from instar._training.network import Network
 from instar._types import Floats, Indices
 
 METRICS: tuple[str, ...]

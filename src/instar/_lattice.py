@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from instar._arguments import check_choice, check_count, check_flag
+from instar._input.arguments import check_choice, check_count, check_flag
 from instar._types import Floats, Indices, Mask
 
 

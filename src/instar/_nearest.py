@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from instar._arguments import check_choice
-from instar._convert import open_source
-from instar._data import open_data
-from instar._gate import Gate, check_columns, check_width, read_rows
-from instar._rows import Rows
+from instar._input.arguments import check_choice
+from instar._input.convert import open_source
+from instar._input.data import open_data
+from instar._input.gate import Gate, check_columns, check_width, read_rows
+from instar._input.rows import Rows
 from instar._runtime import core, thread_count
 from instar._types import TableLike
 

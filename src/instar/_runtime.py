@@ -6,7 +6,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, TypedDict
 
-from instar._arguments import check_count
+from instar._input.arguments import check_count
 
 
 def _not_built(error: ImportError) -> ImportError:

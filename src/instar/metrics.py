@@ -7,10 +7,10 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._arguments import check_number
-from instar._gate import check_width, read_centers, read_rows
-from instar._rows import Rows
-from instar._tally import Summary, tally_once
+from instar._input.arguments import check_number
+from instar._input.gate import check_width, read_centers, read_rows
+from instar._input.rows import Rows
+from instar._training.tally import Summary, tally_once
 from instar._types import Floats, Indices, TableLike
 
 __all__ = [

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._arguments import check_positive
-from instar._convert import open_source
-from instar._gate import check_width, read_centers, read_rows
+from instar._input.arguments import check_positive
+from instar._input.convert import open_source
+from instar._input.gate import check_width, read_centers, read_rows
 from instar._types import Floats, TableLike
 
 __all__ = ["hard_limit", "net_input", "sigmoid", "sigmoid_derivative", "winner_take_all"]

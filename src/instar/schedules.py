@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._arguments import check_number
+from instar._input.arguments import check_number
 from instar._runtime import core
 from instar._types import Floats
 

@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from instar._choose import ClusterChoice
-from instar._estimator import Estimator
-from instar._fuzzy_cmeans import FuzzyCMeans
-from instar._kmeans import KMeans
-from instar._prototypes import PrototypeModel
+from instar._models.estimator import Estimator
+from instar._models.fuzzy_cmeans import FuzzyCMeans
+from instar._models.kmeans import KMeans
+from instar._models.prototypes import PrototypeModel
 from instar._types import Floats, Indices
 from instar.plot._canvas import figure_of, open_axes, open_panels
 from instar.plot._inputs import in_model_units, read_model

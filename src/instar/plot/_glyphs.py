@@ -13,10 +13,10 @@ from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
-from instar._arguments import check_count
-from instar._classes import read_labels
-from instar._estimator import Estimator
-from instar._segments import Segments
+from instar._input.arguments import check_count
+from instar._models.classes import read_labels
+from instar._models.estimator import Estimator
+from instar._models.segments import Segments
 from instar._types import Floats, TableLike
 from instar.plot._canvas import LITERAL, add_legend, scale_of, value_range
 from instar.plot._colors import palette

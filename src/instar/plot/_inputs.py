@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias, TypeVar
 
-from instar._estimator import Estimator
-from instar._segments import Segments
-from instar._som import SOM
+from instar._models.estimator import Estimator
+from instar._models.segments import Segments
+from instar._models.som import SOM
 from instar._types import Indices
 
 Model = TypeVar("Model", bound=Estimator)

@@ -14,8 +14,8 @@ from matplotlib.textpath import TextPath
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Affine2D
 
-from instar._estimator import Estimator
-from instar._segments import Segments
+from instar._models.estimator import Estimator
+from instar._models.segments import Segments
 from instar._types import Floats, Indices, TableLike
 from instar.plot._canvas import LITERAL, figure_of, open_panels
 from instar.plot._colors import ink_on, palette

@@ -11,7 +11,7 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from instar._segments import Segments
+from instar._models.segments import Segments
 from instar._types import Floats
 from instar.plot._canvas import as_one_line, open_axes, scale_of
 from instar.plot._cells import Cells

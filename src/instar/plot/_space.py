@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
-from instar._classes import class_numbers
-from instar._estimator import Estimator
-from instar._fuzzy_art import BoxModel, FuzzyART, FuzzyARTMAP
-from instar._prototypes import PrototypeModel
-from instar._som import SOM
+from instar._models.classes import class_numbers
+from instar._models.estimator import Estimator
+from instar._models.fuzzy_art import BoxModel, FuzzyART, FuzzyARTMAP
+from instar._models.prototypes import PrototypeModel
+from instar._models.som import SOM
 from instar._types import Floats, TableLike
 from instar.plot._canvas import LITERAL, add_legend, as_one_line, open_axes
 from instar.plot._cells import links

@@ -1,0 +1,56 @@
+# From Python's arrays and tuples to pointers and structs.
+
+cdef enum Kind:
+    FLOAT32
+    FLOAT64
+    INDEX
+    INT16
+    WORD
+
+
+cdef void* address(array, Kind kind, Py_ssize_t count, int flags=0) except? NULL:
+    """The data of a contiguous array of `count` items, or null for None."""
+    cdef Py_buffer view
+    if array is None:
+        return NULL
+    cdef Py_ssize_t size = (
+        sizeof(Py_ssize_t) if kind == INDEX else 4 if kind == FLOAT32 else 2 if kind == INT16 else 8
+    )
+    cdef const char* codes = b"LQ" if kind == WORD else b"hilqn"
+    if kind == FLOAT32 or kind == FLOAT64:
+        codes = b"fd"
+    PyObject_GetBuffer(array, &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT | flags)
+    cdef bint fits = (
+        view.itemsize == size and view.len == count * size and strchr(codes, view.format[0]) != NULL
+    )
+    cdef void* data = view.buf
+    PyBuffer_Release(&view)
+    if not fits:
+        raise ValueError(f"a kernel needs {count} native items of {size} bytes")
+    return data
+
+
+cdef double* doubles(array, Py_ssize_t count, int flags=0) except? NULL:
+    return <double*>address(array, FLOAT64, count, flags)
+
+
+cdef Py_ssize_t* indices(array, Py_ssize_t count, int flags=0) except? NULL:
+    return <Py_ssize_t*>address(array, INDEX, count, flags)
+
+
+cdef int read_grid(Grid* grid, source, Py_ssize_t n_units) except -1:
+    cdef int axis
+    sides, wraps, squared_spacings, coordinates = source
+    grid.n_axes = min(len(sides), MAX_AXES)
+    for axis in range(grid.n_axes):
+        grid.sides[axis], grid.wraps[axis] = sides[axis], wraps[axis]
+        grid.squared_spacings[axis] = squared_spacings[axis]
+    grid.coordinates = indices(coordinates, n_units * grid.n_axes)
+    return 0
+
+
+cdef Lesson lesson_of(Rule rule, rates, Py_ssize_t n_steps) except *:
+    cdef Lesson lesson
+    memset(&lesson, 0, sizeof(lesson))
+    lesson.rule, lesson.rates = rule, doubles(rates, n_steps)
+    return lesson

@@ -1,0 +1,41 @@
+# The pool as kernels see it, and the way from their status to an exception.
+
+# A team that lets Python's signal handlers run, twenty times a second.
+cdef struct PythonTeam:
+    Team team
+    double next_check
+
+
+cdef bint signal_raised(Team* team) noexcept nogil:
+    cdef PythonTeam* caller = <PythonTeam*>team
+    if pool_clock() < caller.next_check:
+        return False
+    caller.next_check = pool_clock() + 0.05
+    with gil:
+        return PyErr_CheckSignals() != 0
+
+
+cdef bint run_on_pool(
+    Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads
+) noexcept nogil:
+    return pool_run(<pool_task>task, job, n_tasks, n_threads, <pool_check>team.should_stop, team)
+
+
+cdef void run_gang(Member member, void* job, int n_threads) noexcept nogil:
+    pool_run_gang(<pool_member>member, job, min(n_threads, n_cpus))
+
+
+cdef bint agree(void* gang, int member, double* value, Py_ssize_t* index) noexcept nogil:
+    return pool_agree(<pool_gang*>gang, member, value, <ptrdiff_t*>index)
+
+
+cdef PythonTeam team_of(int n_threads) noexcept:
+    cdef Team team = Team(n_threads, run_on_pool, signal_raised, run_gang, agree)
+    return PythonTeam(team, pool_clock() + 0.05)
+
+
+cdef finish(Status status):
+    if status == INTERRUPTED:
+        raise_pending(NULL)
+    if status == NO_MEMORY:
+        raise MemoryError("instar could not allocate its working memory")

@@ -1,0 +1,1 @@
+"""From what a user passes to rows that the kernels can read."""

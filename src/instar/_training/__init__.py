@@ -1,0 +1,1 @@
+"""The drivers, rules and starts. Nothing here knows a model class."""

@@ -1,0 +1,71 @@
+"""Bezdek's rule for fuzzy c-means, and the choice of its exponent m."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from instar._input.data import Data
+from instar._input.rows import Rows
+from instar._training.lloyd import move_to_means, squared_shift
+from instar._training.moments import moments_of
+from instar._training.pca import leading_axes, scatter_times
+from instar._types import Floats
+
+# Centers nearer than this share of the rows' distance from them are on their way to one point.
+_MERGED_GAP = 0.02
+
+
+class Bezdek:
+    """Each center moves to the mean of all rows, weighted by their memberships to the power m."""
+
+    def __init__(
+        self, data: Data, centers: Floats, m: float, settled_shift: float, max_iter: object
+    ) -> None:
+        self._data, self._m, self._settled_shift = data, m, settled_shift
+        self._max_iter = max_iter
+        self._assign(centers, is_last=False)
+
+    def advance(self, round_number: int) -> bool:
+        before, has_weight = self.centers, self.weights[:, None] > 0
+        means = self._sums / np.where(has_weight, self.weights[:, None], 1)
+        centers = move_to_means(self._data, before, means, has_weight)
+        has_settled = squared_shift(before, centers) <= self._settled_shift
+        self._assign(centers, is_last=has_settled or round_number + 1 == self._max_iter)
+        return has_settled
+
+    def _assign(self, centers: Floats, is_last: bool) -> None:
+        sums = self._data.total(Rows.fuzzy_sums, centers, self._m, not is_last)
+        self.centers, self._sums, self.weights = centers, sums[:-2].T, sums[-2].copy()
+        self.error = float(sums[-1, 0])
+
+
+def safe_exponent(data: Data) -> float:
+    """An m halfway from 1 to the one above which all centers merge, and at most 2.
+
+    With L the top eigenvalue of the mean outer product of the centred rows at unit length, the
+    merged state is stable above m = 1 / (1 - 2 L).
+    """
+    mean = moments_of(data).means
+    (top,) = leading_axes(data, _unit_scatter_times, mean, data.census.weight, 1)[1]
+    return float(1 + top / (1 - 2 * top)) if 0 < top < 1 / 3 else 2.0
+
+
+def _unit_scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
+    squares = rows.distances_to(mean[None], np.zeros(len(rows), np.intp)) ** 2
+    weights = np.where(squares > 1e-250, 1.0 if rows.weights is None else rows.weights, 0)
+    unit_rows = Rows(rows.values, rows.metric, rows.n_threads)
+    return scatter_times(unit_rows.prepare(weights / np.maximum(squares, 1e-250)), mean, vectors)
+
+
+def count_distinct(centers: Floats, quantization_error: float) -> int:
+    """How many centers have not merged with an earlier one."""
+    if len(centers) == 1:
+        return 1
+    reach = _MERGED_GAP * quantization_error + 1e-12 * np.abs(centers).max()
+    units = Rows(np.ascontiguousarray(centers), "euclidean", 1)
+    if units.n_nearest(centers, 2)[1][:, 1].min() > reach:
+        return len(centers)
+    return sum(
+        bool(unit == 0 or units.distances(centers[unit, None])[:unit].min() > reach)
+        for unit in range(len(centers))
+    )

@@ -1,0 +1,85 @@
+"""The state of an adaptive resonance network, as the compiled driver reads it."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from instar._input.data import Data
+from instar._input.rows import Rows
+from instar._runtime import check_memory
+from instar._types import Floats, Indices
+
+
+@dataclass
+class Network:
+    """See `Network` in ccore/interface.pxd. Between calls, the arrays have no spare room."""
+
+    geometry: str
+    prototypes: NDArray[Any]
+    vigilance: float = 0.0
+    choice: float = 0.0
+    learning_rate: float = 1.0
+    threshold: float = 0.0
+    scales: Floats | None = None
+    n_categories: int = 0
+    max_categories: int = sys.maxsize
+    blank: int = -1
+    n_refused: int = 0
+    sizes: Floats = field(default_factory=lambda: np.empty(0))
+    classes: Indices | None = None
+
+    def with_scales(self, scales: Floats) -> Network:
+        scales = scales.astype(self.prototypes.dtype)
+        return replace(self, scales=scales, sizes=np.full_like(self.sizes, np.nan))
+
+    def subset(self, categories: Indices) -> Network:
+        return replace(
+            self,
+            prototypes=self.prototypes[categories],
+            sizes=self.sizes[categories],
+            n_categories=len(categories),
+            classes=None,
+        )
+
+    def resize(self, capacity: int) -> None:
+        """Move to new arrays."""
+        capacity = min(capacity, max(self.max_categories, self.n_categories))
+        check_memory(f"A network of {capacity} categories", capacity * self.prototypes[:1].nbytes)
+        for name in ("prototypes", "sizes", "classes"):
+            if (old := getattr(self, name)) is not None:
+                new = np.empty((capacity, *old.shape[1:]), old.dtype)
+                new[: self.n_categories] = old[: self.n_categories]
+                setattr(self, name, new)
+
+
+def one_pass(before: Network, data: Data, classes: Indices | None) -> tuple[Network, Indices]:
+    """Present each row in turn. Returns the network after that, and each row's category."""
+    network, labels = replace(before), np.empty(data.n_rows, np.intp)
+    for rows in data.parts():
+        span, next_row = slice(rows.first_row, rows.first_row + len(rows)), 0
+        while next_row < len(rows):
+            if network.n_categories == len(network.sizes):
+                room = min(data.n_rows, max(network.n_categories, 64))
+                network.resize(network.n_categories + room)
+            next_row = rows.resonate(
+                network, None if classes is None else classes[span], labels[span], next_row
+            )
+    if network.n_categories < len(network.sizes):
+        network.resize(network.n_categories)
+    return network, labels
+
+
+def best_choices(rows: Rows, network: Network) -> tuple[Indices, Floats]:
+    """Each row's best choice, and its value."""
+    if network.prototypes.dtype.kind == "f" and network.prototypes.dtype != rows.dtype:
+        network = replace(network, prototypes=network.prototypes.astype(rows.dtype))
+        if network.scales is not None:
+            network = network.with_scales(network.scales)
+    labels, choices = np.empty(len(rows), np.intp), np.empty(len(rows))
+    rows.choose_categories(network, labels, choices)
+    return labels, choices

@@ -1,0 +1,97 @@
+"""The leading principal axes of all the rows, without a features x features matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from instar._input.data import Data
+from instar._input.rows import Rows
+from instar._runtime import core
+from instar._training.moments import observed_moments
+from instar._types import Floats
+
+_MOST_PASSES = 20  # enough, unless the axes hardly differ
+_MOST_VECTORS = 24  # LAPACK solves larger problems on BLAS threads, which would fight ours
+
+
+class PrincipalAxes(NamedTuple):
+    mean: Floats
+    directions: Floats  # (n_axes, n_features); zero where the data have no more axes
+    deviations: Floats  # the standard deviation along each, greatest first
+
+
+def principal_axes(data: Data, n_axes: int) -> PrincipalAxes:
+    """A missing cell counts as its feature's mean."""
+    moments = observed_moments(data)
+    scatter = float(moments.scatters.sum())
+    directions, shares = leading_axes(data, scatter_times, moments.means, scatter, n_axes)
+    return PrincipalAxes(
+        moments.means, directions, np.sqrt(shares * scatter / moments.weights.max())
+    )
+
+
+def leading_axes(
+    data: Data,
+    times: Callable[[Rows, Floats, Floats], Floats],
+    mean: Floats,
+    trace: float,
+    n_axes: int,
+) -> tuple[Floats, Floats]:
+    """The leading axes of the matrix that `times` multiplies by, and their shares of its trace.
+
+    Block Lanczos: each pass over the rows grows a Krylov space, until that holds the axes.
+    """
+    directions, shares = np.zeros((n_axes, data.n_features)), np.zeros(n_axes)
+    basis: Floats = np.empty((0, data.n_features))
+    images = basis
+    block: Floats = np.random.default_rng(0).normal(size=(core.SCATTER_DIRECTIONS, data.n_features))
+    for _ in range(_MOST_PASSES if trace > 0 else 0):
+        block = _extend_basis(basis, block)[len(basis) :]
+        if not len(block):
+            break
+        if len(basis) + len(block) > _MOST_VECTORS:  # restart from the best half
+            _, basis, images = _ritz_vectors(basis, images, _MOST_VECTORS // 2)
+        basis = np.vstack([basis, block])
+        block = data.total(times, mean, block) / trace
+        images = np.vstack([images, block])
+        values, found, found_images = _ritz_vectors(basis, images, n_axes)
+        directions[: len(found)], shares[: len(found)] = found, values
+        residuals = np.linalg.norm(found_images - values[:, None] * found, axis=1)
+        if len(found) == n_axes and (residuals < 1e-6 * values + 1e-15).all():
+            break
+    shares[shares < 1e-14] = 0  # rounding
+    signs = np.sign(directions[np.arange(n_axes), np.abs(directions).argmax(axis=1)])
+    return directions * signs[:, None], shares
+
+
+def _ritz_vectors(basis: Floats, images: Floats, count: int) -> tuple[Floats, Floats, Floats]:
+    """The leading eigenvalues within a space, their vectors, and the images of those."""
+    values, mixes = np.linalg.eigh(np.einsum("af,bf->ab", basis, images))
+    leading = mixes[:, ::-1][:, :count]
+    return (
+        values[::-1][:count],
+        np.einsum("ba,bf->af", leading, basis),
+        np.einsum("ba,bf->af", leading, images),
+    )
+
+
+def scatter_times(rows: Rows, mean: Floats, vectors: Floats) -> Floats:
+    padded, products = np.zeros((2, core.SCATTER_DIRECTIONS, core.padded_width(rows.n_features)))
+    padded[: len(vectors), : rows.n_features] = vectors
+    rows.scatter(mean, padded, products)
+    return products[: len(vectors), : rows.n_features]
+
+
+def _extend_basis(basis: Floats, vectors: Floats) -> Floats:
+    """Add to an orthonormal basis what the vectors hold beyond it."""
+    for vector in vectors:
+        rest = vector
+        for _ in range(2):  # once leaves too much rounding
+            rest = rest - np.einsum("b,bf->f", np.einsum("bf,f->b", basis, rest), basis)
+        length = np.sqrt(np.sum(rest**2))
+        if length > 1e-13 * np.sqrt(np.sum(vector**2)) and len(basis) < len(vector):
+            basis = np.vstack([basis, rest / length])
+    return basis
