@@ -23,6 +23,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", help="only the cases on this data set")
     parser.add_argument("--skip", nargs="*", default=[], metavar="PEER", help="peers to leave out")
     parser.add_argument("--limit", type=float, help="seconds after which a call is stopped")
+    parser.add_argument("--chart", metavar="FILE", help="draw the ratios in this picture")
     options = parser.parse_args()
     if unknown := set(options.families) - set(FAMILIES):
         parser.error(f"no such family: {', '.join(unknown)}")
@@ -46,11 +47,12 @@ def run_case(
                 yield name, reason
 
 
-def report_family(family: Family, options: argparse.Namespace) -> None:
+def report_family(family: Family, options: argparse.Namespace) -> dict[str, float]:
+    """Returns the ratios, by case."""
     print(f"\n### {family.title}\n")
     print(f"| Case | Library | Seconds | Ratio | {family.loss_name.capitalize()} | Extra MB |")
     print("|---|---|--:|--:|--:|--:|")
-    ratios = defaultdict(list)
+    ratios, by_case = defaultdict(list), {}
     for case in family.cases:
         if options.data not in (None, case.data.__name__):
             continue
@@ -73,6 +75,7 @@ def report_family(family: Family, options: argparse.Namespace) -> None:
                 ratio = ""
                 if name.startswith("instar") and peer_times:
                     ratios[name].append(min(peer_times) / outcome.seconds)
+                    by_case[case.name + name.removeprefix("instar")] = ratios[name][-1]
                     ratio = f"**{ratios[name][-1]:.1f}x**"
                 memory = "" if outcome.extra_bytes is None else f"{outcome.extra_bytes / 1e6:.0f}"
                 loss = family.loss(X, outcome.result, case)
@@ -81,6 +84,7 @@ def report_family(family: Family, options: argparse.Namespace) -> None:
             label = ""
     for name, values in ratios.items():
         print(f"| geometric mean | {name} | | **{statistics.geometric_mean(values):.1f}x** | | |")
+    return by_case
 
 
 def main() -> None:
@@ -89,8 +93,11 @@ def main() -> None:
         os.environ.pop(name, None)
     print(f"instar {instar.__version__}, NumPy {np.__version__}, {instar.runtime_info()}")
     print("A ratio is the fastest peer's time over instar's.")
-    for name in options.families or FAMILIES:
-        report_family(FAMILIES[name], options)
+    ratios = {name: report_family(FAMILIES[name], options) for name in options.families or FAMILIES}
+    if options.chart:
+        from bench.chart import draw_ratios
+
+        draw_ratios(ratios, options.chart)
 
 
 if __name__ == "__main__":

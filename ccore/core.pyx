@@ -58,7 +58,6 @@ cdef const Kernels* float32_kernels = NULL
 cdef const Kernels* float64_kernels = NULL
 
 
-
 def runnable_targets():
     """The targets that this processor can run, slowest first."""
     runs = {"avx2": cpu_has_avx2(), "avx512": cpu_runs_avx512(), "neon": cpu_has_neon()}

@@ -78,7 +78,7 @@ cdef void rank_shortlist(
 
 
 cdef inline void find_lone_winners(
-    const Codebook* book, Py_ssize_t n_groups, Block* block, Py_ssize_t* winners
+    const Codebook* book, Py_ssize_t n_groups, int n_vecs, Block* block, Py_ssize_t* winners
 ) noexcept nogil:
     """Give each row its winner where the screen leaves no doubt, and -1 elsewhere."""
     cdef Py_ssize_t r, n_rows = block.n_rows, n_padded = book.n_padded
@@ -89,7 +89,9 @@ cdef inline void find_lone_winners(
         block.limits[r] = block.offsets[r] + v_least(lane_lows(lows + r * n_lows, n_groups))
     widen_limits(block)
     for r in range(n_rows):
-        winners[r] = lone_unit(scores + r * n_padded, lows + r * n_lows, n_groups, block.limits[r])
+        winners[r] = lone_unit(
+            scores + r * n_padded, lows + r * n_lows, n_groups, n_vecs, block.limits[r]
+        )
 
 
 cdef inline vec least_above(
@@ -139,10 +141,12 @@ cdef Py_ssize_t settle_block(const Search* job, Block* block, double step) noexc
         for r in range(block.n_rows):
             block.limits[r], winners[r] = block.offsets[r] + nth_score(book, block, r, n), -1
         widen_limits(block)
+    elif book.n_units <= LANES:
+        find_lone_winners(book, 1, 1, block, winners)
     elif book.n_groups == 1:
-        find_lone_winners(book, 1, block, winners)
+        find_lone_winners(book, 1, TILE_VECS, block, winners)
     else:
-        find_lone_winners(book, book.n_groups, block, winners)
+        find_lone_winners(book, book.n_groups, TILE_VECS, block, winners)
     if job.hints.leads != NULL:
         find_leads(job, block, winners, step)
     for r in range(block.n_rows):

@@ -24,16 +24,16 @@ cdef inline vec lane_lows(const real* lows, Py_ssize_t n_groups) noexcept nogil:
     return low
 
 
-cdef inline uint64_t group_bits(const real* scores, vec limit) noexcept nogil:
+cdef inline uint64_t group_bits(const real* scores, int n_vecs, vec limit) noexcept nogil:
     cdef uint64_t bits = 0
     cdef int v
-    for v in range(TILE_VECS):
+    for v in range(n_vecs):
         bits |= v_not_above(v_load(scores + v * LANES), limit) << (v * LANES)
     return bits
 
 
 cdef inline Py_ssize_t lone_unit(
-    const real* scores, const real* lows, Py_ssize_t n_groups, real limit
+    const real* scores, const real* lows, Py_ssize_t n_groups, int n_vecs, real limit
 ) noexcept nogil:
     """The one unit whose score is not above `limit`, or -1 if there are several.
 
@@ -47,7 +47,7 @@ cdef inline Py_ssize_t lone_unit(
         first |= -is_hit & (group * GROUP)
     if n_hit != 1:
         return -1
-    cdef uint64_t bits = group_bits(scores + first, limits)
+    cdef uint64_t bits = group_bits(scores + first, n_vecs, limits)
     return -1 if bits & (bits - 1) else first + lowest_bit(bits)
 
 
@@ -60,7 +60,7 @@ cdef Py_ssize_t make_shortlist(
     cdef Py_ssize_t first, count = 0
     for first from 0 <= first < n_units by GROUP:
         if v_not_above(v_load(lows + first // TILE_VECS), limits):
-            bits = group_bits(scores + first, limits)
+            bits = group_bits(scores + first, TILE_VECS, limits)
             while bits and first + lowest_bit(bits) < n_units:
                 shortlist[count] = first + lowest_bit(bits)
                 count += 1

@@ -119,7 +119,7 @@ cdef inline Py_ssize_t best_guess(const Codebook* book, Block* block, Py_ssize_t
     cdef const real* scores = block.scores + r * book.n_padded
     cdef const real* lows = block.lows + r * book.n_padded // TILE_VECS
     cdef real least = v_least(lane_lows(lows, book.n_groups))
-    cdef Py_ssize_t unit = lone_unit(scores, lows, book.n_groups, least)
+    cdef Py_ssize_t unit = lone_unit(scores, lows, book.n_groups, TILE_VECS, least)
     if unit < 0:
         make_shortlist(scores, lows, book.n_units, least, block.shortlist)
         unit = block.shortlist[0]

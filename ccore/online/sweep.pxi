@@ -173,7 +173,7 @@ cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit)
 
 
 cdef inline Py_ssize_t first_unit_at(const Online* job, real least) noexcept nogil:
-    cdef Py_ssize_t winner = lone_unit(job.scores, job.lows, job.book.n_groups, least)
+    cdef Py_ssize_t winner = lone_unit(job.scores, job.lows, job.book.n_groups, TILE_VECS, least)
     if winner < 0:
         make_shortlist(job.scores, job.lows, job.book.n_units, least, job.shortlist)
         winner = job.shortlist[0]
