@@ -55,14 +55,13 @@ class Tally:
     def __init__(self, rows: Rows, anchors: Floats) -> None:
         self._anchors = anchors.astype(np.float64, order="C")
         self._sums = np.zeros((len(anchors), rows.tally_width()))
-        self._means = np.empty_like(self._anchors)
         self._peaks = np.zeros((len(anchors), 2))
         self._labels = np.full(len(rows), -1, np.intp)
         self.n_moved = len(rows)
 
     def update(self, rows: Rows, labels: Indices, centers: Floats) -> Summary:
-        """Only a wholly missing row may be labelled -1. The next update overwrites the means."""
-        means, totals = self._means, np.empty((3, len(centers)))
+        """Only a wholly missing row may be labelled -1."""
+        means, totals = np.empty_like(self._anchors), np.empty((3, len(centers)))
         self.n_moved = rows.summarize(
             labels,
             rows.own(centers),
