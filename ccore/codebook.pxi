@@ -24,7 +24,7 @@ cdef struct Codebook:
     # The rounded screen; `step` is zero if it is not to be used
     double step
     double* origin
-    int16_t* cells  # (n_units, n_features padded to whole vectors)
+    int16_t* cells  # (n_units, n_features rounded up to even)
     int16_t* rounded_panel
     real* rounded_bias
     real* rounded_squares  # (n_features, n_padded), for rows with gaps
@@ -165,12 +165,7 @@ cdef Block** take_blocks(
     ):
         capacity //= 2
     capacity = min(capacity, round_up(n_rows, TILE_ROWS))
-    return take_blocks_of(capacity, arena, book, threads_for(team, n_rows, row_cost(book)))
-
-
-cdef Block** take_blocks_of(
-    Py_ssize_t capacity, Arena* arena, const Codebook* book, int n_workers
-) noexcept nogil:
+    cdef int n_workers = threads_for(team, n_rows, row_cost(book))
     cdef Block** blocks = <Block**>take(arena, n_workers, sizeof(Block*))
     cdef int worker
     for worker in range(0 if arena.failed else n_workers):

@@ -1,5 +1,15 @@
 # The neighbourhood of a batch map: each cell of a grid gathers the sums of the cells around it.
 
+cdef enum:
+    TAPS_AT_ONCE = 64
+
+
+cdef struct Taps:  # that fall on cells with weight
+    int count
+    const double* sources[TAPS_AT_ONCE]
+    double weights[TAPS_AT_ONCE]
+
+
 cdef struct Convolution:
     const Grid* grid
     const Stencil* stencil
@@ -24,32 +34,54 @@ cdef inline Py_ssize_t cell_at(
     return cell
 
 
+cdef inline void gather_columns(
+    int n_vecs, const Taps* taps, Py_ssize_t at, bint is_first, double* result
+) noexcept nogil:
+    cdef wide totals[2 * TILE_VECS]
+    cdef int tap, v
+    for v in range(n_vecs):
+        totals[v] = w_set(0) if is_first else w_load(result + at + v * WIDE_LANES)
+    for tap in range(taps.count):
+        for v in range(n_vecs):
+            totals[v] = w_fma(
+                w_load(taps.sources[tap] + at + v * WIDE_LANES), w_set(taps.weights[tap]), totals[v]
+            )
+    for v in range(n_vecs):
+        w_store(result + at + v * WIDE_LANES, totals[v])
+
+
+cdef void gather_cell(const Convolution* job, Py_ssize_t cell) noexcept nogil:
+    cdef const Grid* grid = job.grid
+    cdef const Stencil* stencil = job.stencil
+    cdef Py_ssize_t place[MAX_AXES]
+    cdef Py_ssize_t first, tap, other, at, rest = cell, width = job.width
+    cdef Taps taps
+    cdef int axis
+    for axis in range(grid.n_axes - 1, -1, -1):
+        place[axis], rest = rest % grid.sides[axis], rest // grid.sides[axis]
+    for first from 0 <= first < stencil.n_taps by TAPS_AT_ONCE:
+        taps.count = 0
+        for tap in range(first, min(first + TAPS_AT_ONCE, stencil.n_taps)):
+            other = cell_at(grid, place, stencil.offsets + tap * grid.n_axes)
+            if other >= 0 and stencil.taps[tap] > 0 and job.source[(other + 1) * width - 1] != 0:
+                taps.sources[taps.count] = job.source + other * width
+                taps.weights[taps.count] = stencil.taps[tap]
+                taps.count += 1
+        at = 0
+        while at + 2 * TILE_VECS * WIDE_LANES <= width:
+            gather_columns(2 * TILE_VECS, &taps, at, first == 0, job.result + cell * width)
+            at += 2 * TILE_VECS * WIDE_LANES
+        while at < width:
+            gather_columns(1, &taps, at, first == 0, job.result + cell * width)
+            at += WIDE_LANES
+
+
 cdef void convolve_span(
     void* context, Py_ssize_t start, Py_ssize_t stop, int worker
 ) noexcept nogil:
-    cdef const Convolution* job = <Convolution*>context
-    cdef const Grid* grid = job.grid
-    cdef Py_ssize_t place[MAX_AXES]
-    cdef Py_ssize_t cell, rest, tap, other, at, width = job.width
-    cdef const double* source
-    cdef double* result
-    cdef wide weight
-    cdef int axis
+    cdef Py_ssize_t cell
     for cell in range(start, stop):
-        rest = cell
-        for axis in range(grid.n_axes - 1, -1, -1):
-            place[axis], rest = rest % grid.sides[axis], rest // grid.sides[axis]
-        result = job.result + cell * width
-        memset(result, 0, width * sizeof(double))
-        for tap in range(job.stencil.n_taps):
-            if job.stencil.taps[tap] <= 0:
-                continue
-            other = cell_at(grid, place, job.stencil.offsets + tap * grid.n_axes)
-            source = job.source + max(other, 0) * width
-            if other >= 0 and source[width - 1] != 0:
-                weight = w_set(job.stencil.taps[tap])
-                for at from 0 <= at < width by WIDE_LANES:
-                    w_store(result + at, w_fma(w_load(source + at), weight, w_load(result + at)))
+        gather_cell(<Convolution*>context, cell)
 
 
 cdef Status convolve(

@@ -49,8 +49,8 @@ METRICS = ("euclidean", "manhattan", "chebyshev", "cosine", "dot")
 NEIGHBORHOODS = ("gaussian", "bubble", "epanechnikov", "mexican_hat")
 BALANCES = ("conscience", "frequency", "rival")
 GEOMETRIES = ("templates", "sphere", "boxes")
+COUNTS = ("moves", "afresh", "measured")
 MAX_THREADS = POOL_MAX_THREADS
-N_SPARE_CELLS = SPARE_CELLS
 SCATTER_DIRECTIONS = N_DIRECTIONS
 
 cdef int n_cpus = 1

@@ -39,7 +39,7 @@ cdef void pack_panel(Codebook* book) noexcept nogil:
 
 cdef inline vec add_feature(Metric metric, vec score, vec cell, vec units) noexcept nogil:
     if metric == DOT:
-        return v_fma(v_sub(v_set(0), cell), units, score)
+        return v_fnma(cell, units, score)
     cdef vec gap = v_sub(cell, units)
     if metric == MANHATTAN:
         return v_add(score, v_abs(gap))

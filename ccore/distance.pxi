@@ -19,6 +19,11 @@ cdef inline void prefetch_row(const Table* table, Py_ssize_t row) noexcept nogil
     prefetch(first + n_bytes - 1)
 
 
+cdef inline Py_ssize_t rows_ahead(const Table* table) noexcept nogil:
+    """How far ahead to fetch, in a loop that does little with each row."""
+    return 1 + 4096 // (table.n_features * sizeof(real) + 64)
+
+
 cdef inline double factor_of(const Table* table, Py_ssize_t row) noexcept nogil:
     return 1 if table.factors == NULL else table.factors[row]
 

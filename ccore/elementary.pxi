@@ -37,3 +37,7 @@ cdef inline vec v_log2(vec x) noexcept nogil:
     for term in range(n_terms - 1, 0, -1):
         series = v_fma(series, square, v_set(2 / (LN_2 * (2 * term - 1))))
     return v_fma(series, s, whole)
+
+
+cdef inline real v_greatest(vec x) noexcept nogil:
+    return -v_least(v_sub(v_set(0), x))

@@ -27,7 +27,7 @@ cdef enum Neighborhood:
 cdef enum:
     MAX_AXES = 3
     SUMS_ALIGN = 8  # the rows of a table of sums are padded to a multiple of this
-    SPARE_CELLS = 32
+    MOST_SKETCH_WIDTH = 64
     N_DIRECTIONS = 4  # that one call of `scatter` takes
 
 
@@ -57,21 +57,17 @@ cdef struct Table:
     const double* weights  # or null
     const double* factors  # under COSINE, what takes each row to unit length; else null
     const double* observed  # where NaN marks missing cells, how many each row has left; else null
-    # Rounded rows, kept by a caller that searches the table many times; else null.
+    # Rounded rows, kept for the many passes of k-means++; else null.
     double* origin
     Rounding* roundings
-    int16_t* cells  # each row padded to an even count, and SPARE_CELLS after the last
+    int16_t* cells  # each row padded to an even count
 
 
-# What a caller that searches one table again and again may keep. Each part may be null.
-cdef struct Hints:
-    bint has_winners  # the last ones, in the array for the new; `losses` need them
-    const Table* sketch  # from `sketch_rows`, and rounded, as the table itself must be
-    const void* sketch_centers
-    # By how much each row's last winner was nearer than any other unit; updated in place.
-    double* leads
-    const double* losses  # for each unit, the most that its rows' leads can have shrunk since
-
+# How a tally is brought up to date.
+cdef enum Count:
+    MOVES  # by the rows whose label has changed
+    AFRESH
+    MEASURED  # afresh, with the rows' distances from the anchors
 
 # The sums of a batch rule, kept from one step to the next.
 cdef struct Ledger:
@@ -81,11 +77,11 @@ cdef struct Ledger:
     double* sums  # (n_units, tally_width)
     double* peaks  # (n_units, 2)
     # The results
-    Py_ssize_t n_moved
     double* means  # (n_units, n_features)
     double* weights
     double* scatters  # about the means
     double* errors  # the same, about the centres
+    double distance  # if MEASURED, the weighted sum of the rows' distances from the centres
 
 
 # Units at whole-number coordinates, on axes of unequal spacing.
@@ -175,12 +171,17 @@ cdef struct Kernels:
         Team*, const Table*, const void* prepared, Py_ssize_t n_nearest, Py_ssize_t* winners,
         double* distances,
     ) noexcept nogil
-    Status (*search_again)(
-        Team*, const Table*, const Hints*, const void* centers, Py_ssize_t n_units,
-        Py_ssize_t* winners, double* distances,
-    ) noexcept nogil
     Status (*sketch_rows)(
         Team*, const Table*, const double* origin, const void* axes, Py_ssize_t n_axes, void* sketch
+    ) noexcept nogil
+    Py_ssize_t (*cohort_bytes)(const Table*, const Table* sketch, Py_ssize_t n_units) noexcept nogil
+    Status (*form_cohorts)(
+        Team*, const Table*, const Table* sketch, const double* origin, const void* centers,
+        Py_ssize_t n_units, const Py_ssize_t* winners, const double* distances, void* memory,
+    ) noexcept nogil
+    Status (*search_cohorts)(
+        Team*, const Table*, void* memory, const void* centers, const Table* sketch,
+        Py_ssize_t* winners, bint* has_served,
     ) noexcept nogil
     void (*discard)(void* prepared) noexcept nogil
     Status (*all_distances)(
@@ -196,10 +197,10 @@ cdef struct Kernels:
     ) noexcept nogil
     Status (*tally)(
         Team*, const Table*, const Py_ssize_t* labels, Py_ssize_t* previous, const double* anchors,
-        Py_ssize_t n_units, double* sums, Py_ssize_t* n_moved,
+        Py_ssize_t n_units, Count, double* sums,
     ) noexcept nogil
     Status (*summarize)(
-        Team*, const Table*, const Py_ssize_t* labels, const void* centers, Ledger*
+        Team*, const Table*, const Py_ssize_t* labels, const void* centers, Count, Ledger*
     ) noexcept nogil
     Status (*moments)(Team*, const Table*, const double* anchor, double* sums) noexcept nogil
     Status (*scatter)(
@@ -231,7 +232,7 @@ cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept 
 
 cdef inline Py_ssize_t tally_width(const Table* table) noexcept nogil:
     """A unit's row in a tally: its padded sums; if cells are missing, the padded weight behind
-    each; padding; its sum of squares; its weight.
+    each; padding; its sums of distances and of squares; its weight.
     """
     return round_up(table.n_features, SUMS_ALIGN) * (1 + (table.observed != NULL)) + SUMS_ALIGN
 

@@ -26,6 +26,13 @@ include "shortlist.pxi"
 include "settle.pxi"
 include "sketch.pxi"
 include "search.pxi"
+include "cohorts/layout.pxi"
+include "cohorts/forming.pxi"
+include "cohorts/tiles.pxi"
+include "cohorts/leads.pxi"
+include "cohorts/verdict.pxi"
+include "cohorts/contest.pxi"
+include "cohorts/driver.pxi"
 include "transform.pxi"
 include "seeding.pxi"
 include "tally.pxi"
@@ -52,8 +59,10 @@ kernels.round_rows = round_rows
 kernels.search = search
 kernels.prepare = prepare
 kernels.search_prepared = search_prepared
-kernels.search_again = search_again
 kernels.sketch_rows = sketch_rows
+kernels.cohort_bytes = cohort_bytes
+kernels.form_cohorts = form_cohorts
+kernels.search_cohorts = search_cohorts
 kernels.discard = discard
 kernels.all_distances = all_distances
 kernels.paired_distances = paired_distances

@@ -14,12 +14,14 @@ cdef extern from *:
     const double LEAST_RADIUS "1e-130"  # squares of more than this do not underflow
 
 
+cdef inline bint is_roundable(const Table* table) noexcept nogil:
+    cdef bint is_chord = table.metric == COSINE and table.observed == NULL
+    return (table.metric == EUCLIDEAN or is_chord) and table.n_features <= MOST_ROUNDED_FEATURES
+
+
 cdef bint rounding_pays(const Table* table, Py_ssize_t n_units, bint repeated) noexcept nogil:
     """Whether to use this screen; `repeated` if the rows are rounded once for many searches."""
-    cdef bint is_chord = table.metric == COSINE and table.observed == NULL
-    if not FAST_PAIRS or not (table.metric == EUCLIDEAN or is_chord):
-        return False
-    if table.n_rows < 256 or not 6 <= table.n_features <= MOST_ROUNDED_FEATURES:
+    if not FAST_PAIRS or not is_roundable(table) or table.n_rows < 256 or table.n_features < 6:
         return False
     cdef double saved = <double>round_up(n_units, LANES) / LANES * (table.n_features - 4)
     return saved >= (24 if repeated else 3 * table.n_features + 128)
@@ -30,24 +32,36 @@ cdef inline int16_t nearest_whole(double value) noexcept nogil:
     return <int16_t>(<int32_t>((value if value == value else 0) + 32768.5) - 32768)
 
 
-cdef Rounding round_row(
-    const Table* table, Py_ssize_t row, const double* origin, int16_t* cells
+cdef inline int32_t round_point(
+    const real* values, double factor, const double* origin, double per_step,
+    Py_ssize_t n_features, int16_t* cells,
 ) noexcept nogil:
-    cdef Py_ssize_t feature, n_features = table.n_features
-    cdef const real* values = row_of(table, row)
-    cdef double factor = factor_of(table, row)
-    cdef double radius = LEAST_RADIUS + sqrt(
-        observed_square(values, 1, origin, n_features) if has_gaps(table, row)
-        else squared_gap(values, factor, origin, n_features)
-    )
-    cdef double per_step = RADIUS / radius
+    """Fill an even count of `cells`, and return the sum of their squares."""
+    cdef Py_ssize_t feature
     cdef int32_t square = 0
     for feature in range(n_features):
         cells[feature] = nearest_whole((factor * values[feature] - origin[feature]) * per_step)
         square += cells[feature] * cells[feature]
     if n_features % 2:
         cells[n_features] = 0
-    return Rounding(radius * (1.0 / RADIUS), square)
+    return square
+
+
+cdef inline double squared_radius(
+    const Table* table, Py_ssize_t row, const double* origin
+) noexcept nogil:
+    if has_gaps(table, row):
+        return observed_square(row_of(table, row), 1, origin, table.n_features)
+    return fold(EUCLIDEAN, row_of(table, row), factor_of(table, row), origin, table.n_features, 1)
+
+
+cdef Rounding round_row(
+    const Table* table, Py_ssize_t row, const double* origin, int16_t* cells
+) noexcept nogil:
+    cdef double radius = LEAST_RADIUS + sqrt(squared_radius(table, row, origin))
+    return Rounding(radius * (1.0 / RADIUS), round_point(
+        row_of(table, row), factor_of(table, row), origin, RADIUS / radius, table.n_features, cells
+    ))
 
 
 cdef void round_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -62,15 +76,13 @@ cdef Status round_rows(Team* team, const Table* table) noexcept nogil:
     return for_spans(team, round_span, <void*>table, table.n_rows, 16 * table.n_features, 1)
 
 
-cdef inline Py_ssize_t padded_cells(const Codebook* book) noexcept nogil:
-    return round_up(book.n_features, 2 * INT_LANES)
-
-
 cdef void take_rounded_panel(Codebook* book, Arena* arena) noexcept nogil:
-    cdef Py_ssize_t n_cells = round_up(book.n_units, INT_LANES) * round_up(book.n_features, 2)
+    cdef Py_ssize_t n_cells = round_up(book.n_features, 2)
     book.origin = <double*>take(arena, book.n_features, sizeof(double))
-    book.cells = <int16_t*>take(arena, book.n_units * padded_cells(book), sizeof(int16_t))
-    book.rounded_panel = <int16_t*>take(arena, n_cells, sizeof(int16_t))
+    book.cells = <int16_t*>take(arena, book.n_units * n_cells, sizeof(int16_t))
+    book.rounded_panel = <int16_t*>take(
+        arena, round_up(book.n_units, INT_LANES) * n_cells, sizeof(int16_t)
+    )
     book.rounded_bias = <real*>take(arena, book.n_padded, sizeof(real))
     if book.has_gaps:
         book.rounded_squares = <real*>take(arena, book.n_features * book.n_padded, sizeof(real))
@@ -111,11 +123,11 @@ cdef void round_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
     cdef Py_ssize_t feature, n_features = book.n_features, n_cells = round_up(n_features, 2)
     cdef const double* exact = book.exact + unit * n_features
     cdef const double* origin = book.origin
-    cdef int16_t* cells = book.cells + unit * padded_cells(book)
+    cdef int16_t* cells = book.cells + unit * n_cells
     cdef int16_t* column = book.rounded_panel + (unit - unit % INT_LANES) * n_cells
     cdef double per_step = 1 / book.step
     cdef int32_t square = 0
-    i_store(<int32_t*>(cells + padded_cells(book)) - INT_LANES, i_zero())
+    cells[n_cells - 1] = 0
     for feature in range(n_features):
         cells[feature] = nearest_whole((exact[feature] - origin[feature]) * per_step)
         square += cells[feature] * cells[feature]

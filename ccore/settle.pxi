@@ -8,10 +8,6 @@ cdef struct Search:
     Py_ssize_t n_nearest
     Py_ssize_t* winners
     double* distances  # may be null if n_nearest is 1
-    Hints hints
-    Codebook sketch_book
-    Block** sketch_blocks
-    double unit_sketch_error
 
 
 cdef inline bint is_farther(
@@ -59,13 +55,31 @@ cdef double nth_score(
     return block.ranked[0]
 
 
+cdef inline Py_ssize_t nearest_listed(
+    const Codebook* book, const Table* table, Py_ssize_t row, const Py_ssize_t* shortlist,
+    Py_ssize_t count,
+) noexcept nogil:
+    cdef Py_ssize_t at, is_nearer, winner = 0
+    cdef double value, least = INFINITY
+    for at in range(count):  # no branch could predict it
+        value = distance_to(book, shortlist[at], table, row)
+        is_nearer = (value < least) | ((value == least) & (shortlist[at] < winner))
+        winner += (shortlist[at] - winner) & -is_nearer
+        least = min(least, value)
+    return winner
+
+
 cdef void rank_shortlist(
     const Search* job, Py_ssize_t row, const Py_ssize_t* shortlist, Py_ssize_t count
 ) noexcept nogil:
+    """A single winner's distance is left to `measure_pairs`."""
     cdef Py_ssize_t at, unit, n = job.n_nearest
     cdef Py_ssize_t* units = job.winners + row * n
-    cdef double value, least
-    cdef double* values = &least if job.distances == NULL else job.distances + row * n
+    if n == 1:
+        units[0] = nearest_listed(&job.book, job.table, row, shortlist, count)
+        return
+    cdef double* values = job.distances + row * n
+    cdef double value
     clear_heap(values, units, n)
     for at in range(count):
         value = distance_to(&job.book, shortlist[at], job.table, row)
@@ -94,45 +108,8 @@ cdef inline void find_lone_winners(
         )
 
 
-cdef inline vec least_above(
-    vec low, const real* scores, Py_ssize_t n_vecs, vec limit
-) noexcept nogil:
-    cdef Py_ssize_t v
-    cdef vec score
-    for v in range(n_vecs):
-        score = v_load(scores + v * LANES)
-        low = v_if_less(limit, score, v_min(low, score), low)
-    return low
-
-
-cdef void find_leads(
-    const Search* job, const Block* block, const Py_ssize_t* winners, double step
-) noexcept nogil:
-    """Bound from below how much nearer each lone winner is than the runner-up."""
-    cdef const Codebook* book = &job.book
-    cdef double leads[MOST_BLOCK_ROWS]
-    cdef Py_ssize_t r, first
-    cdef vec low, limit
-    cdef wide offset, far, near
-    for r in range(block.n_rows):
-        first, limit = r * book.n_padded, v_set(block.limits[r])
-        low = least_above(v_set(REAL_MAX), block.lows + first // TILE_VECS, book.n_groups, limit)
-        first += max(winners[r], 0) // GROUP * GROUP
-        leads[r] = v_least(least_above(low, block.scores + first, TILE_VECS, limit))
-    for r in range(block.n_rows, round_up(block.n_rows, WIDE_LANES)):
-        leads[r] = 0
-    for r from 0 <= r < block.n_rows by WIDE_LANES:
-        offset = w_load(block.offsets + r)
-        far = w_sub(w_add(w_load(leads + r), offset), w_load(block.noises + r))
-        far = w_sqrt(w_mul(far, w_set(1 / block.growth)))
-        near = w_sqrt(w_add(w_load(block.limits + r), offset))
-        w_store(leads + r, w_mul(w_sub(far, near), w_set(step)))
-    for r in range(block.n_rows):
-        job.hints.leads[block.rows[r]] = leads[r] if winners[r] >= 0 else 0
-
-
-cdef Py_ssize_t settle_block(const Search* job, Block* block, double step) noexcept nogil:
-    """Returns how many losers had to be measured. Scores are squares of multiples of `step`."""
+cdef Py_ssize_t settle_block(const Search* job, Block* block) noexcept nogil:
+    """Returns how many losers had to be measured."""
     cdef const Codebook* book = &job.book
     cdef Py_ssize_t winners[MOST_BLOCK_ROWS]
     cdef Py_ssize_t doubtful[MOST_BLOCK_ROWS]
@@ -147,8 +124,6 @@ cdef Py_ssize_t settle_block(const Search* job, Block* block, double step) noexc
         find_lone_winners(book, 1, TILE_VECS, block, winners)
     else:
         find_lone_winners(book, book.n_groups, TILE_VECS, block, winners)
-    if job.hints.leads != NULL:
-        find_leads(job, block, winners, step)
     for r in range(block.n_rows):
         job.winners[block.rows[r] * n] = winners[r]
         doubtful[n_doubtful] = r

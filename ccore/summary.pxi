@@ -53,22 +53,37 @@ cdef void read_units(void* context, Py_ssize_t start, Py_ssize_t stop, int worke
             peaks[0] = peaks[1] = 0
 
 
+cdef void drop_anchors(const Table* table, const real* centers, Ledger* ledger) noexcept nogil:
+    cdef Codebook book
+    cdef Py_ssize_t unit
+    open_codebook(&book, table, ledger.n_units)
+    book.exact = ledger.anchors
+    for unit in range(ledger.n_units):
+        copy_exact(&book, unit, centers + unit * table.n_features)
+    memset(ledger.peaks, 0, 2 * ledger.n_units * sizeof(double))
+
+
 cdef Status summarize(
-    Team* team, const Table* table, const Py_ssize_t* labels, const void* centers, Ledger* ledger
+    Team* team, const Table* table, const Py_ssize_t* labels, const void* centers, Count count,
+    Ledger* ledger,
 ) noexcept nogil:
     """Bring a ledger up to date with `labels`, and fill its results."""
     cdef Arena arena = Arena(NULL, False)
-    cdef Py_ssize_t row, unit, n_recounted, n_units = ledger.n_units
+    cdef Py_ssize_t row, unit, n_units = ledger.n_units, width = tally_width(table)
     cdef bint* is_stale = <bint*>take(&arena, n_units, sizeof(bint))
     cdef Reading job = Reading(table, ledger, <const real*>centers, NULL)
     cdef Status status = NO_MEMORY
     cdef int n_recounts_left = 3 if table.observed == NULL else 0
-    cdef Py_ssize_t* n_moved = &ledger.n_moved
+    ledger.distance = 0
+    if count != MOVES:
+        drop_anchors(table, job.centers, ledger)
     while not arena.failed:
         status = tally(
-            team, table, labels, ledger.previous, ledger.anchors, n_units, ledger.sums, n_moved
+            team, table, labels, ledger.previous, ledger.anchors, n_units, count, ledger.sums
         )
-        n_moved, job.is_stale = &n_recounted, is_stale if n_recounts_left else NULL
+        for unit in range(n_units if count == MEASURED else 0):
+            ledger.distance += ledger.sums[unit * width + width - 3]
+        count, job.is_stale = MOVES, is_stale if n_recounts_left else NULL
         if status == DONE:
             status = for_spans(team, read_units, &job, n_units, 48 * table.n_features, 1)
         unit = 0

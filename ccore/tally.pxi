@@ -9,73 +9,119 @@ cdef enum:
 
 cdef struct Tally:
     const Table* table
-    Py_ssize_t* moved
-    Py_ssize_t* counts  # for each LISTING_SPAN
-    const Py_ssize_t* labels
-    const Py_ssize_t* previous
-    const double* anchors
-    Py_ssize_t n_moved
+    const Py_ssize_t* labels  # -1 for a row that is not to be counted
+    Py_ssize_t* previous
+    Codebook anchors
+    bint measures  # whether to sum the rows' distances from the anchors too
     double* sums
+    Py_ssize_t n_moved
+    Py_ssize_t* moved  # null if that is every row, and none has been counted
+    Py_ssize_t* counts  # of the moved rows in each LISTING_SPAN
+    Py_ssize_t* entries  # unit by unit, each row that comes, and ~row for each that goes
+    Py_ssize_t* ends  # of each unit's entries
 
 
 cdef inline void count_row(
-    const Tally* job, Py_ssize_t row, Py_ssize_t unit, double weight, double* all_sums
+    bint masked, const Tally* job, Py_ssize_t row, Py_ssize_t unit, double weight,
+    Py_ssize_t later_row, double* all_sums,
 ) noexcept nogil:
     cdef Py_ssize_t at, n_features = job.table.n_features, width = tally_width(job.table)
     cdef const real* cells = row_of(job.table, row)
-    cdef const double* anchor = job.anchors + unit * n_features
+    cdef const real* later = row_of(job.table, later_row)
+    cdef const double* anchor = job.anchors.exact + unit * n_features
     cdef double* sums = all_sums + unit * width
     cdef double* counts = sums + round_up(n_features, SUMS_ALIGN)
     cdef double factor = factor_of(job.table, row)
-    cdef wide gap, square = w_set(0)
+    cdef wide gap, squares = w_set(0)
     for at from 0 <= at < n_features by WIDE_LANES:
+        prefetch(later + at)
         gap = deviation(cells, factor, anchor, at, n_features)
-        if job.table.observed != NULL:
+        if masked:
             w_store(counts + at, w_add(w_load(counts + at), if_observed(gap, w_set(weight))))
             gap = if_observed(gap, gap)
         w_store(sums + at, w_fma(gap, w_set(weight), w_load(sums + at)))
-        square = w_fma(gap, gap, square)
-    sums[width - 2] += weight * w_total(square)
+        squares = w_fma(gap, gap, squares)
+    cdef double square = w_total(squares)
+    sums[width - 2] += weight * square
     sums[width - 1] += weight
+    if not job.measures:
+        return
+    if job.anchors.metric == EUCLIDEAN and square > SQUARES_FADE:
+        square *= n_features / job.table.observed[row] if masked else 1
+        sums[width - 3] += weight * sqrt(square)
+    else:
+        sums[width - 3] += weight * distance_to(&job.anchors, unit, job.table, row)
+
+
+cdef inline void enter_row(
+    const Tally* job, Py_ssize_t row, Py_ssize_t unit, double sign, Py_ssize_t later_row,
+    double* sums,
+) noexcept nogil:
+    """Add a row to a unit's sums or take it away, while a later one is fetched."""
+    if unit >= 0 and job.anchors.has_gaps:
+        count_row(True, job, row, unit, sign * weight_of(job.table, row), later_row, sums)
+    elif unit >= 0:
+        count_row(False, job, row, unit, sign * weight_of(job.table, row), later_row, sums)
 
 
 cdef void move_rows(
     void* context, Py_ssize_t start, Py_ssize_t stop, int worker, double* sums
 ) noexcept nogil:
-    cdef const Tally* job = <Tally*>context
-    cdef Py_ssize_t at, row
-    cdef double weight
+    cdef Table table = (<Tally*>context).table[0]  # copies, which no store to `sums` can touch
+    cdef Tally job = (<Tally*>context)[0]
+    cdef Py_ssize_t at, row, later, n_ahead = rows_ahead(&table)
+    job.table = &table
+    if job.moved == NULL:
+        for row in range(start, stop):
+            enter_row(&job, row, job.labels[row], 1, min(row + n_ahead, stop - 1), sums)
+            job.previous[row] = job.labels[row]
+        return
     for at in range(start, stop):
-        prefetch_row(job.table, job.moved[min(at + 6, stop - 1)])
-        row = job.moved[at]
-        weight = weight_of(job.table, row)
-        count_row(job, row, job.labels[row], weight, sums)
-        if job.previous[row] >= 0:
-            count_row(job, row, job.previous[row], -weight, sums)
+        row, later = job.moved[at], job.moved[min(at + n_ahead, stop - 1)]
+        prefetch(row_of(&table, later + 1) - 1)
+        prefetch(job.labels + later)
+        prefetch_to_write(job.previous + later)
+        enter_row(&job, row, job.labels[row], 1, later, sums)
+        enter_row(&job, row, job.previous[row], -1, later, sums)
+        job.previous[row] = job.labels[row]
 
 
-cdef void move_rows_of_units(
-    void* context, Py_ssize_t start, Py_ssize_t stop, int worker
-) noexcept nogil:
+cdef void enter_units(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Tally* job = <Tally*>context
-    cdef Py_ssize_t rows[64]
-    cdef Py_ssize_t row, at, count, next = 0
-    cdef size_t n_units = stop - start
-    while next < job.n_moved:
-        count = 0
-        while next < job.n_moved and count < 64:
-            rows[count] = row = job.moved[next]
-            count += (<size_t>(job.labels[row] - start) < n_units) | (
-                <size_t>(job.previous[row] - start) < n_units
+    cdef Py_ssize_t unit, at, entry, later, last = job.ends[stop - 1] - 1
+    cdef Py_ssize_t n_ahead = rows_ahead(job.table)
+    for unit in range(start, stop):
+        for at in range(job.ends[unit - 1], job.ends[unit]):
+            entry, later = job.entries[at], job.entries[min(at + n_ahead, last)]
+            enter_row(
+                job, max(entry, ~entry), unit, -1 if entry < 0 else 1, max(later, ~later), job.sums
             )
-            next += 1
-        for at in range(count):
-            prefetch_row(job.table, rows[min(at + 2, count - 1)])
-            row = rows[at]
-            if start <= job.labels[row] < stop:
-                count_row(job, row, job.labels[row], weight_of(job.table, row), job.sums)
-            if start <= job.previous[row] < stop:
-                count_row(job, row, job.previous[row], -weight_of(job.table, row), job.sums)
+
+
+cdef void sort_entries(Tally* job, Arena* arena) noexcept nogil:
+    cdef Py_ssize_t at, row, n_units = job.anchors.n_units
+    cdef bint all_come = job.moved == NULL
+    cdef Py_ssize_t* places = <Py_ssize_t*>take(arena, n_units + 2, sizeof(Py_ssize_t))
+    job.entries = <Py_ssize_t*>take(arena, job.n_moved * (2 - all_come), sizeof(Py_ssize_t))
+    if arena.failed:
+        return
+    memset(places, 0, (n_units + 2) * sizeof(Py_ssize_t))
+    job.ends = places + 1  # unit -1 comes first
+    for at in range(job.n_moved):
+        row = at if all_come else job.moved[at]
+        job.ends[job.labels[row] + 1] += 1
+        if not all_come:
+            job.ends[job.previous[row] + 1] += 1
+    for at in range(n_units):
+        job.ends[at] += job.ends[at - 1]
+    for at in range(job.n_moved):
+        row = at if all_come else job.moved[at]
+        job.entries[job.ends[job.labels[row]]] = row
+        job.ends[job.labels[row]] += 1
+        if not all_come:
+            job.entries[job.ends[job.previous[row]]] = ~row
+            job.ends[job.previous[row]] += 1
+        job.previous[row] = job.labels[row]
 
 
 cdef void list_moved(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -91,35 +137,12 @@ cdef void list_moved(void* context, Py_ssize_t start, Py_ssize_t stop, int worke
     job.counts[start // LISTING_SPAN] = count
 
 
-cdef Status tally(
-    Team* team, const Table* table, const Py_ssize_t* labels, Py_ssize_t* previous,
-    const double* anchors, Py_ssize_t n_units, double* sums, Py_ssize_t* n_moved,
-) noexcept nogil:
-    """Bring `sums` and `previous`, where -1 means uncounted, to `labels`."""
-    cdef Arena arena = Arena(NULL, False)
-    cdef Py_ssize_t at, n_spans = (table.n_rows + LISTING_SPAN - 1) // LISTING_SPAN
-    cdef Tally job = Tally(
-        table, <Py_ssize_t*>take(&arena, table.n_rows, sizeof(Py_ssize_t)),
-        <Py_ssize_t*>take(&arena, n_spans, sizeof(Py_ssize_t)), labels, previous, anchors, 0, sums,
-    )
-    if arena.failed:
-        return release(&arena, NO_MEMORY)
-    cdef Status status = list_all_moved(team, &job)
-    n_moved[0] = job.n_moved
-    # A move takes a row from one sum and adds it to another: past half, a recount is less work.
-    if 2 * job.n_moved > table.n_rows and previous[job.moved[0]] >= 0 and table.n_features >= 8:
-        memset(sums, 0, n_units * tally_width(table) * sizeof(double))
-        memset(previous, -1, table.n_rows * sizeof(Py_ssize_t))
-        status = list_all_moved(team, &job)
-    if status == DONE:
-        status = move_listed(team, &job, n_units)
-    for at in range(job.n_moved):
-        previous[job.moved[at]] = labels[job.moved[at]]
-    return release(&arena, status)
-
-
-cdef Status list_all_moved(Team* team, Tally* job) noexcept nogil:
+cdef Status list_all_moved(Team* team, Tally* job, Arena* arena) noexcept nogil:
     cdef Py_ssize_t start, count, n_rows = job.table.n_rows
+    job.moved = <Py_ssize_t*>take(arena, n_rows, sizeof(Py_ssize_t))
+    job.counts = <Py_ssize_t*>take(arena, n_rows // LISTING_SPAN + 1, sizeof(Py_ssize_t))
+    if arena.failed:
+        return NO_MEMORY
     cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, job, n_rows, 8)
     job.n_moved = 0
     for start from 0 <= start < (n_rows if status == DONE else 0) by LISTING_SPAN:
@@ -129,14 +152,31 @@ cdef Status list_all_moved(Team* team, Tally* job) noexcept nogil:
     return status
 
 
-cdef Status move_listed(Team* team, Tally* job, Py_ssize_t n_units) noexcept nogil:
-    cdef Py_ssize_t n_features = job.table.n_features
-    # Where partial sums would be large, threads share out the units instead of the rows.
-    cdef Py_ssize_t unit_cost = 16 * job.n_moved * n_features // n_units + 1
-    cdef Py_ssize_t size = min(n_units // (4 * team.n_threads), 16 * (MOST_TASK_COST // unit_cost))
-    if n_features >= 128 and n_units >= 64:
-        return for_spans_of(size + 1, team, move_rows_of_units, job, n_units, unit_cost)
-    return add_up(
-        team, move_rows, job, job.n_moved, 16 * n_features + 256,
-        job.sums, n_units * tally_width(job.table),
-    )
+cdef Status tally(
+    Team* team, const Table* table, const Py_ssize_t* labels, Py_ssize_t* previous,
+    const double* anchors, Py_ssize_t n_units, Count count, double* sums,
+) noexcept nogil:
+    """Bring `sums` and `previous`, where -1 means uncounted, to `labels`."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Status status = DONE
+    cdef Py_ssize_t n_features = table.n_features, n_sums = n_units * tally_width(table)
+    cdef Tally job
+    job.table, job.labels, job.previous, job.sums = table, labels, previous, sums
+    open_codebook(&job.anchors, table, n_units)
+    job.anchors.exact, job.measures = <double*>anchors, count == MEASURED
+    if count == MOVES:
+        status = list_all_moved(team, &job, &arena)
+    # A move takes a row from one sum and adds it to another: past half, a recount is less work.
+    if status == DONE and (count != MOVES or 2 * job.n_moved > table.n_rows):
+        job.moved, job.n_moved = NULL, table.n_rows
+        memset(sums, 0, n_sums * sizeof(double))
+    if status != DONE:
+        return release(&arena, status)
+    if n_features < 128 or n_units < 16:
+        status = add_up(team, move_rows, &job, job.n_moved, 16 * n_features + 256, sums, n_sums)
+    else:  # where partial sums would be large, threads share out the units instead of the rows
+        sort_entries(&job, &arena)
+        status = NO_MEMORY if arena.failed else for_spans(
+            team, enter_units, &job, n_units, 16 * job.n_moved * n_features // n_units + 1, 1
+        )
+    return release(&arena, status)

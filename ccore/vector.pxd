@@ -37,6 +37,7 @@ cdef extern from "simd.h" nogil:
     vec v_mul(vec a, vec b)
     vec v_div(vec a, vec b)
     vec v_fma(vec a, vec b, vec c)  # a * b + c
+    vec v_fnma(vec a, vec b, vec c)  # c - a * b
     vec v_min(vec a, vec b)
     vec v_max(vec a, vec b)
     vec v_abs(vec a)
@@ -70,3 +71,4 @@ cdef extern from "simd.h" nogil:
     ivec i_set_pair(const int16_t* p)
     void i_store(int32_t* p, ivec a)
     ivec i_dot_pairs(ivec a, ivec b, ivec total)  # total + a.first * b.first + a.second * b.second
+    ivec i_where_observed(ivec cells, ivec a)  # each int16 of a, or 0 where the cell is INT16_MIN

@@ -58,8 +58,7 @@ def test_seeding_against_reference(metric, n_rows, n_units, n_features, target, 
     X, weights = rng.normal(size=(n_rows, n_features)).astype(dtype), rng.integers(0, 4, n_rows)
     rows, chosen, draws = Rows(X, metric, 2), np.empty(n_units, np.intp), rng.random((n_units, 5))
     rows.prepare(weights.astype(float)).may_copy = True
-    rows.expect_many_searches(1000)
-    rows.kmeans_plus_plus(draws, chosen)
+    rows.rounded(1000).kmeans_plus_plus(draws, chosen)
     seen = reference.unit_length(X) if metric == "cosine" else X
     expected = reference.kmeans_plus_plus(seen, draws, weights)
     assert_array_equal(seen[chosen], expected)

@@ -217,3 +217,12 @@ def test_training_on_a_file_four_times_the_memory_cap(tmp_path, rng):
     """
     assert output_of(code, OPENBLAS_NUM_THREADS="1") == "409600 102400 102400 102400 102400"
     (tmp_path / "rows").unlink()
+
+
+@pytest.mark.parametrize(
+    "model", [KMeans(6, tol=0), SOM((2, 3), sigma=0.4, tol=0, n_epochs=300)], ids=repr
+)
+def test_without_tolerance_training_ends_when_no_winner_changes(model, in_parts, rng):
+    X = rng.normal(size=(2100, 5)) + np.arange(2100)[:, None] % 6 * 4
+    n_iter = model.set_params(init=X[:6]).fit(X).n_iter_
+    assert model.fit(in_parts(X)).n_iter_ == n_iter < 30

@@ -19,8 +19,7 @@ def searches(X, centers, metric, n=1):
     rows = read_rows(X, "X", metric)
     yield rows.n_nearest(centers, n)
     rows.may_copy = True
-    rows.expect_many_searches(len(centers))
-    yield rows.n_nearest(centers, n)
+    yield rows.rounded(len(centers)).n_nearest(centers, n)
     singles = [read_rows(X[[row]], "X", metric).n_nearest(centers, n) for row in range(len(X))]
     yield tuple(np.vstack(parts) for parts in zip(*singles, strict=True))
 
@@ -63,8 +62,9 @@ def test_every_count_of_units(dtype, rng):
         rows = read_rows(X, "X")
         assert_array_equal(rows.labels(centers[:n_units]), table[:, :n_units].argmin(1))
         rows.may_copy = True
-        rows.expect_many_searches(n_units)
-        assert_array_equal(rows.labels(centers[:n_units]), table[:, :n_units].argmin(1))
+        assert_array_equal(
+            rows.rounded(n_units).labels(centers[:n_units]), table[:, :n_units].argmin(1)
+        )
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev", "dot"])

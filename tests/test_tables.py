@@ -37,8 +37,6 @@ def test_search_against_reference(metric, target, dtype, rng):
         assert_close(som.winners(X, 3)[1], distances[:, :3])
         assert_close(np.sort(som.transform(X)), distances, dtype)
         rows = Gate(X.dtype, metric, 2, cells="missing").admit(open_source(X, "X"))
-        rows.may_copy = True
-        rows.expect_many_searches(n_units)
         assert_array_equal(rows.labels(som.cluster_centers_), units[:, 0])
 
 

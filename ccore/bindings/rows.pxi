@@ -56,7 +56,7 @@ cdef class Rows:
     def keep_rounded(self, origin, roundings, cells):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Table table = self.table
-        cdef Py_ssize_t n_cells = table.n_rows * round_up(table.n_features, 2) + SPARE_CELLS
+        cdef Py_ssize_t n_cells = table.n_rows * round_up(table.n_features, 2)
         table.origin = doubles(origin, table.n_features)
         table.roundings = <Rounding*>doubles(roundings, 2 * table.n_rows, PyBUF_WRITABLE)
         table.cells = <int16_t*>address(cells, INT16, n_cells, PyBUF_WRITABLE)
@@ -77,27 +77,42 @@ cdef class Rows:
             )
         finish(status)
 
-    def search_again(
-        self, centers, winners, bint has_winners, distances, Rows sketch, sketch_centers, leads,
-        losses,
-    ):
+    def cohort_words(self, Rows sketch, Py_ssize_t n_units):
+        return (self.kernels.cohort_bytes(&self.table, table_of(sketch), n_units) + 7) // 8
+
+    def form_cohorts(self, memory, Rows sketch, origin, centers, winners, distances):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Py_ssize_t n_units = len(centers), n_rows = self.table.n_rows
-        cdef Hints hints = Hints(
-            has_winners, NULL, NULL, doubles(leads, n_rows, PyBUF_WRITABLE),
-            doubles(losses, n_units),
+        cdef void* cohorts = address(
+            memory, WORD, self.cohort_words(sketch, n_units), PyBUF_WRITABLE
         )
-        if sketch is not None and self.table.cells != NULL and len(sketch_centers) == n_units:
-            hints.sketch = &sketch.table
-            hints.sketch_centers = sketch.like_rows(sketch_centers)
+        cdef const Table* sketched = table_of(sketch)
+        cdef const double* center = doubles(origin, self.table.n_features)
         cdef const void* units = self.like_rows(centers)
-        cdef Py_ssize_t* found = indices(winners, n_rows, PyBUF_WRITABLE)
-        cdef double* measured = doubles(distances, n_rows, PyBUF_WRITABLE)
+        cdef const Py_ssize_t* found = indices(winners, n_rows)
+        cdef const double* measured = doubles(distances, n_rows)
         with nogil:
-            status = self.kernels.search_again(
-                &caller.team, &self.table, &hints, units, n_units, found, measured
+            status = self.kernels.form_cohorts(
+                &caller.team, &self.table, sketched, center, units, n_units, found, measured,
+                cohorts,
             )
         finish(status)
+
+    def search_cohorts(self, memory, centers, Rows sketch, winners):
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef void* cohorts = address(
+            memory, WORD, self.cohort_words(sketch, len(centers)), PyBUF_WRITABLE
+        )
+        cdef const void* units = self.like_rows(centers)
+        cdef const Table* sketched = table_of(sketch)
+        cdef Py_ssize_t* found = indices(winners, self.table.n_rows, PyBUF_WRITABLE)
+        cdef bint has_served = False
+        with nogil:
+            status = self.kernels.search_cohorts(
+                &caller.team, &self.table, cohorts, units, sketched, found, &has_served
+            )
+        finish(status)
+        return has_served
 
     def sketch_rows(self, origin, axes, sketch):
         cdef PythonTeam caller = team_of(self.n_threads)
@@ -141,8 +156,8 @@ cdef class Rows:
             )
         finish(status)
 
-    def summarize(self, labels, centers, previous, anchors, sums, peaks, means, totals):
-        """`totals` takes the weights, scatters and errors. Returns how many rows moved."""
+    def summarize(self, labels, centers, count, previous, anchors, sums, peaks, means, totals):
+        """`totals` takes the weights, scatters and errors. Returns the distance, if measured."""
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Py_ssize_t n_units = len(centers), n_cells = n_units * self.table.n_features
         cdef const Py_ssize_t* winners = indices(labels, self.table.n_rows)
@@ -154,14 +169,14 @@ cdef class Rows:
             doubles(anchors, n_cells, PyBUF_WRITABLE),
             doubles(sums, n_units * tally_width(&self.table), PyBUF_WRITABLE),
             doubles(peaks, 2 * n_units, PyBUF_WRITABLE),
-            0,
             doubles(means, n_cells, PyBUF_WRITABLE),
-            results, results + n_units, results + 2 * n_units,
+            results, results + n_units, results + 2 * n_units, 0,
         )
+        cdef Count how = COUNTS.index(count)
         with nogil:
-            status = self.kernels.summarize(&caller.team, &self.table, winners, units, &ledger)
+            status = self.kernels.summarize(&caller.team, &self.table, winners, units, how, &ledger)
         finish(status)
-        return ledger.n_moved
+        return ledger.distance
 
     def tally_width(self):
         return tally_width(&self.table)
@@ -284,6 +299,10 @@ cdef class Rows:
                 &caller.team, &self.table, &network, found, values
             )
         finish(status)
+
+
+cdef const Table* table_of(Rows rows) noexcept:
+    return NULL if rows is None else &rows.table
 
 
 def convolve(grid, offsets, taps, source, result, int n_threads):

@@ -90,15 +90,15 @@ cdef void add_sums(
     double* totals,
 ) noexcept nogil:
     cdef Py_ssize_t row, unit, feature, n_features = table.n_features, width = tally_width(table)
-    cdef Py_ssize_t* previous = <Py_ssize_t*>zeros(call, table.n_rows, sizeof(Py_ssize_t))
+    cdef Py_ssize_t* labels = <Py_ssize_t*>zeros(call, table.n_rows, sizeof(Py_ssize_t))
     cdef double* anchors = <double*>zeros(call, n_units, n_features * sizeof(double))
     cdef double* tally = <double*>zeros(call, n_units, width * sizeof(double))
     if call.status != INSTAR_OK:
         return
-    for row in range(table.n_rows):  # the tally passes over a row that has not moved
-        previous[row] = -1 if teaches(table, row) else winners[row]
+    for row in range(table.n_rows):
+        labels[row] = winners[row] if teaches(table, row) else -1
     if succeeded(call, call.kernels.tally(
-        &call.team, table, winners, previous, anchors, n_units, tally, &row
+        &call.team, table, labels, labels, anchors, n_units, AFRESH, tally
     )):
         for unit in range(n_units):
             for feature in range(n_features):

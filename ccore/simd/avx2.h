@@ -11,6 +11,10 @@ INLINE ivec i_zero(void) { return AS(ivec, _mm256_setzero_si256()); }
 INLINE ivec i_load(const int16_t *p) { return AS(ivec, _mm256_loadu_si256((const __m256i *)p)); }
 INLINE ivec i_set_pair(const int16_t *p) { return AS(ivec, _mm256_set1_epi32(read_pair(p))); }
 INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE ivec i_where_observed(ivec cells, ivec a) {
+    __m256i missing = _mm256_cmpeq_epi16(AS(__m256i, cells), _mm256_set1_epi16(INT16_MIN));
+    return AS(ivec, _mm256_andnot_si256(missing, AS(__m256i, a)));
+}
 INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
     __m256i products = _mm256_madd_epi16(AS(__m256i, a), AS(__m256i, b));
     return AS(ivec, _mm256_add_epi32(AS(__m256i, sum), products));
@@ -59,6 +63,7 @@ INLINE V OP(sub)(V a, V b) { return X(sub)(a, b); }
 INLINE V OP(mul)(V a, V b) { return X(mul)(a, b); }
 INLINE V OP(div)(V a, V b) { return X(div)(a, b); }
 INLINE V OP(fma)(V a, V b, V c) { return X(fmadd)(a, b, c); }
+INLINE V OP(fnma)(V a, V b, V c) { return X(fnmadd)(a, b, c); }
 INLINE V OP(min)(V a, V b) { return X(min)(a, b); }
 INLINE V OP(max)(V a, V b) { return X(max)(a, b); }
 INLINE V OP(abs)(V a) { return X(andnot)(X(set1)((T)-0.0), a); }

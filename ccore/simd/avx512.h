@@ -11,6 +11,10 @@ INLINE ivec i_zero(void) { return AS(ivec, _mm512_setzero_si512()); }
 INLINE ivec i_load(const int16_t *p) { return AS(ivec, _mm512_loadu_si512(p)); }
 INLINE ivec i_set_pair(const int16_t *p) { return AS(ivec, _mm512_set1_epi32(read_pair(p))); }
 INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE ivec i_where_observed(ivec cells, ivec a) {
+    __mmask32 observed = _mm512_cmpneq_epi16_mask(AS(__m512i, cells), _mm512_set1_epi16(INT16_MIN));
+    return AS(ivec, _mm512_maskz_mov_epi16(observed, AS(__m512i, a)));
+}
 INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
     return AS(ivec, _mm512_dpwssd_epi32(AS(__m512i, sum), AS(__m512i, a), AS(__m512i, b)));
 }
@@ -45,6 +49,7 @@ INLINE V OP(sub)(V a, V b) { return X(sub)(a, b); }
 INLINE V OP(mul)(V a, V b) { return X(mul)(a, b); }
 INLINE V OP(div)(V a, V b) { return X(div)(a, b); }
 INLINE V OP(fma)(V a, V b, V c) { return X(fmadd)(a, b, c); }
+INLINE V OP(fnma)(V a, V b, V c) { return X(fnmadd)(a, b, c); }
 INLINE V OP(min)(V a, V b) { return X(min)(a, b); }
 INLINE V OP(max)(V a, V b) { return X(max)(a, b); }
 INLINE V OP(abs)(V a) { return X(abs)(a); }

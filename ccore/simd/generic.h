@@ -14,6 +14,13 @@ INLINE ivec i_set_pair(const int16_t *p) {
     return a;
 }
 INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE ivec i_where_observed(ivec cells, ivec a) {
+    int16_t x[8], y[8];
+    memcpy(x, &cells, sizeof x);
+    memcpy(y, &a, sizeof y);
+    for (int i = 0; i < 8; i++) y[i] = x[i] == INT16_MIN ? 0 : y[i];
+    return i_load(y);
+}
 INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
     int16_t x[8], y[8];
     memcpy(x, &a, sizeof x);
@@ -41,6 +48,7 @@ INLINE V OP(sub)(V a, V b) EACH(a.at[i] - b.at[i])
 INLINE V OP(mul)(V a, V b) EACH(a.at[i] * b.at[i])
 INLINE V OP(div)(V a, V b) EACH(a.at[i] / b.at[i])
 INLINE V OP(fma)(V a, V b, V c) EACH(a.at[i] * b.at[i] + c.at[i])
+INLINE V OP(fnma)(V a, V b, V c) EACH(c.at[i] - a.at[i] * b.at[i])
 INLINE V OP(min)(V a, V b) EACH(a.at[i] < b.at[i] ? a.at[i] : b.at[i])
 INLINE V OP(max)(V a, V b) EACH(a.at[i] > b.at[i] ? a.at[i] : b.at[i])
 INLINE V OP(abs)(V a) EACH(fabs(a.at[i]))

@@ -11,6 +11,10 @@ INLINE ivec i_zero(void) { return vdupq_n_s32(0); }
 INLINE ivec i_load(const int16_t *p) { return vreinterpretq_s32_s16(vld1q_s16(p)); }
 INLINE ivec i_set_pair(const int16_t *p) { return vdupq_n_s32(read_pair(p)); }
 INLINE void i_store(int32_t *p, ivec a) { vst1q_s32(p, a); }
+INLINE ivec i_where_observed(ivec cells, ivec a) {
+    uint16x8_t missing = vceqq_s16(vreinterpretq_s16_s32(cells), vdupq_n_s16(INT16_MIN));
+    return vbicq_s32(a, vreinterpretq_s32_u16(missing));
+}
 INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
     int16x8_t x = vreinterpretq_s16_s32(a), y = vreinterpretq_s16_s32(b);
     ivec low = vmull_s16(vget_low_s16(x), vget_low_s16(y));
@@ -64,6 +68,7 @@ INLINE V OP(sub)(V a, V b) { return X(vsubq)(a, b); }
 INLINE V OP(mul)(V a, V b) { return X(vmulq)(a, b); }
 INLINE V OP(div)(V a, V b) { return X(vdivq)(a, b); }
 INLINE V OP(fma)(V a, V b, V c) { return X(vfmaq)(c, a, b); }
+INLINE V OP(fnma)(V a, V b, V c) { return X(vfmsq)(c, a, b); }
 INLINE V OP(min)(V a, V b) { return X(vminq)(a, b); }
 INLINE V OP(max)(V a, V b) { return X(vmaxq)(a, b); }
 INLINE V OP(abs)(V a) { return X(vabsq)(a); }

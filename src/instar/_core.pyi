@@ -12,7 +12,6 @@ BALANCES: tuple[str, ...]
 GEOMETRIES: tuple[str, ...]
 SCHEDULES: tuple[str, ...]
 MAX_THREADS: int
-N_SPARE_CELLS: int
 SCATTER_DIRECTIONS: int
 
 def runnable_targets() -> list[str]: ...
@@ -54,17 +53,19 @@ class Rows:
     def search(
         self, centers: Floats, n_nearest: int, winners: Indices, distances: Floats | None
     ) -> None: ...
-    def search_again(
+    def cohort_words(self, sketch: Rows | None, n_units: int) -> int: ...
+    def form_cohorts(
         self,
+        memory: NDArray[np.uint64],
+        sketch: Rows | None,
+        origin: Floats,
         centers: Floats,
         winners: Indices,
-        has_winners: bool,
-        distances: Floats | None,
-        sketch: Rows | None,
-        sketch_centers: Floats | None,
-        leads: Floats | None,
-        losses: Floats | None,
+        distances: Floats,
     ) -> None: ...
+    def search_cohorts(
+        self, memory: NDArray[np.uint64], centers: Floats, sketch: Rows | None, winners: Indices
+    ) -> bool: ...
     def sketch_rows(self, origin: Floats, axes: Floats, sketch: Floats) -> None: ...
     def all_distances(self, centers: Floats, distances: Floats) -> None: ...
     def paired_distances(self, centers: Floats, labels: Indices, distances: Floats) -> None: ...
@@ -73,13 +74,14 @@ class Rows:
         self,
         labels: Indices,
         centers: Floats,
+        count: str,
         previous: Indices,
         anchors: Floats,
         sums: Floats,
         peaks: Floats,
         means: Floats,
         totals: Floats,
-    ) -> int: ...
+    ) -> float: ...
     def tally_width(self) -> int: ...
     def add_moments(self, anchor: Floats, sums: Floats) -> None: ...
     def scatter(self, mean: Floats, directions: Floats, products: Floats) -> None: ...

@@ -24,6 +24,7 @@ Result = TypeVar("Result")
 _BLOCK_BYTES = 2**23
 # A larger file may not stay in memory, and is read in order rather than at random.
 _MOST_MAPPED_BYTES = 2**28
+_SMALL_BYTES = 2**26  # a table up to this size may have an int16 copy beside a converted one
 _LEAST_CELL, _LEAST_WEIGHT = 1e-100, 1e-50
 
 
@@ -106,9 +107,8 @@ class Whole(Data):
     ) -> None:
         super().__init__(source, gate)
         self._rows = gate.admit(source, weights)
-        self._rows.may_copy = (
-            is_kept and self._rows.values is source.table and source.library == "numpy"
-        )
+        is_original = self._rows.values is source.table and source.library == "numpy"
+        self._rows.may_copy = is_kept and (is_original or self._rows.values.nbytes <= _SMALL_BYTES)
 
     def part(self, number: int) -> AdmittedRows:
         return self._rows

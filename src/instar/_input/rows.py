@@ -26,8 +26,7 @@ class Rows(core.Rows):
     given_weights: Floats | None = None
     idle_weight = 0.0  # of the rows of zeros, which count in the error but teach nothing
     blank: Indices | None = None  # the wholly missing rows
-    may_copy = False  # whether these rows will be searched often, and are not a copy already
-    origin: Floats | None = None  # of the rounded copy, if one is kept
+    may_copy = False  # whether these rows will be searched often, and may have an int16 copy
     memo: Any = None  # what the batch driver keeps from one pass to the next
 
     def note_gaps(self, limit: float) -> int | None:
@@ -110,20 +109,25 @@ class Rows(core.Rows):
         wide, rest = values[:n_whole].reshape(-1, n_abreast, n_features), values[n_whole:]
         return np.array([f.reduce(np.vstack([f.reduce(wide), rest])) for f in (np.fmin, np.fmax)])
 
-    def expect_many_searches(self, n_units: int) -> None:
-        """Keep an int16 copy for the rounded screen, if that pays and is the only copy."""
-        if self.may_copy and self.rounding_pays(n_units):
-            self.may_copy = False
-            # Any origin gives the same winners. One amid the rows keeps the shortlists short.
-            sample = self.as_prototypes(slice(None, None, len(self) // 64))
-            origin = np.nansum(sample, 0, np.float64) / np.maximum((sample == sample).sum(0), 1)
-            self.round_about(origin)
+    def like(self, values: Floats) -> Rows:
+        """Other points under the same metric."""
+        return Rows(values, self.metric, self.n_threads).prepare()
 
-    def round_about(self, origin: Floats) -> None:
-        n_cells = len(self) * (self.n_features + self.n_features % 2)
-        cells = np.empty(n_cells + core.N_SPARE_CELLS, np.int16)
-        self.keep_rounded(origin, np.empty((len(self), 2)), cells)
-        self.origin = origin
+    def middle(self) -> Floats:
+        """A point amid the rows. Rounding about any gives the same winners, with more doubts."""
+        sample = self.as_prototypes(slice(None, None, len(self) // 64 + 1))
+        is_observed = sample == sample
+        total = sample.sum(0, np.float64, where=is_observed)
+        return np.asarray(total / np.maximum(is_observed.sum(0), 1))
+
+    def rounded(self, n_units: int) -> Rows:
+        """These rows with an int16 copy, if that pays over a search for each unit."""
+        if not (self.may_copy and self.rounding_pays(n_units)):
+            return self
+        rows = Rows(self.values, self.metric, self.n_threads).prepare(self.given_weights)
+        cells = np.empty((len(self), self.n_features + self.n_features % 2), np.int16)
+        rows.keep_rounded(self.middle(), np.empty((len(self), 2)), cells)
+        return rows
 
     def labels(self, centers: Floats) -> Indices:
         labels = np.empty(len(self), np.intp)

@@ -110,7 +110,7 @@ class FuzzyCMeans(ClusterModel):
 
         def make_run(start: Floats) -> Bezdek:
             if isinstance(self.init, str):  # a row that lies on a center would hold it there
-                summary, _ = summarize(data, start, is_first=True)
+                summary = summarize(data, start, is_first=True)
                 start = move_to_means(data, start, summary.means, summary.cell_weights > 0)
             return Bezdek(data, start, self.m_, settled_shift, self.max_iter)
 

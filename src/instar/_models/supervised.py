@@ -23,7 +23,7 @@ from instar._models.estimator import Estimator
 from instar._models.map_settings import MapSettings
 from instar._models.som import SOM
 from instar._training.kohonen import Targets
-from instar._training.smoothing import smooth_means
+from instar._training.smoothing import Smoother
 from instar._types import Floats, Indices, TableLike
 
 _SIGMAS = (0.3, 0.45, 0.7, 1.0, 1.5, 2.2, 3.3)  # of the smoothing that `fit` chooses from
@@ -123,7 +123,7 @@ def _smoothed(
     """Gaussian means over the lattice, and the weight behind each. Where the tail does not reach,
     a wider Gaussian answers.
     """
-    found, shares = smooth_means(lattice, "gaussian", sigma, means, weights[:, None], 1)
+    found, shares = Smoother(lattice, "gaussian", 1)(sigma, means, weights[:, None])
     if not shares.all():
         found = np.where(shares > 0, found, _smoothed(lattice, 4 * sigma, means, weights)[0])
     return found, shares[:, 0] * weights.sum()

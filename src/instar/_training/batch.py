@@ -7,12 +7,13 @@ are the same without that, to rounding.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from instar._input.data import Data
 from instar._input.rows import Rows
-from instar._training.shortcuts import Searcher
+from instar._training.searcher import Searcher
 from instar._training.tally import Summary, Tally
 from instar._types import Floats, Indices
 
@@ -21,8 +22,7 @@ from instar._types import Floats, Indices
 class Memo:
     centers: Floats
     labels: Indices
-    searcher: Searcher | None = None
-    tally: Tally | None = None
+    helpers: tuple[Searcher, Tally] | None = None  # during a fit
 
 
 def labels_for(rows: Rows, centers: Floats) -> Indices:
@@ -32,18 +32,9 @@ def labels_for(rows: Rows, centers: Floats) -> Indices:
     return memo.labels
 
 
-def summarize(
-    data: Data, centers: Floats, is_first: bool, measures: bool = False
-) -> tuple[Summary, float]:
-    """The summary of each unit's rows; and if it `measures`, their total distance."""
-    merged, distance = None, 0.0
-    for summary, part_distance in data.each(_summarize_part, centers, is_first, measures):
-        merged, distance = (
-            summary if merged is None else merged.merge(summary),
-            distance + part_distance,
-        )
-    assert merged is not None
-    return merged, distance
+def summarize(data: Data, centers: Floats, is_first: bool, measures: bool = False) -> Summary:
+    """The summary of each unit's rows; with their total distance, if it `measures`."""
+    return reduce(Summary.merge, data.each(_summarize_part, centers, is_first, measures))
 
 
 def measure(data: Data, centers: Floats) -> tuple[Floats, float]:
@@ -52,35 +43,17 @@ def measure(data: Data, centers: Floats) -> tuple[Floats, float]:
     return totals[:-1], float(totals[-1])
 
 
-def _summarize_part(
-    rows: Rows, centers: Floats, is_first: bool, measures: bool
-) -> tuple[Summary, float]:
-    memo, distance = _contest(rows, centers, measures, is_repeated=True)
-    # With missing cells there is no telling which sums have lost their digits.
-    if is_first or memo.tally is None or rows.observed is not None:
-        memo.tally = Tally(rows, centers)
-    # A ledger that a failure left half done must not be used again.
-    tally, memo.tally = memo.tally, None
-    summary, memo.tally = tally.update(rows, memo.labels, centers), tally
-    if memo.searcher is not None and not measures:
-        memo.searcher.note_moves(rows, tally.n_moved)
-    return summary, distance
+def _summarize_part(rows: Rows, centers: Floats, is_first: bool, measures: bool) -> Summary:
+    helpers = None if is_first or rows.memo is None else rows.memo.helpers
+    rows.memo = None
+    searcher, tally = helpers = helpers or (Searcher(rows, len(centers)), Tally(rows, len(centers)))
+    rows.memo = Memo(centers, searcher.search(rows, centers), helpers)
+    return tally.update(rows, rows.memo.labels, centers, measures)
 
 
 def _measure_part(rows: Rows, centers: Floats) -> Floats:
-    memo, distance = _contest(rows, centers, measures=True, is_repeated=False)
-    counted = memo.labels if rows.blank is None else np.maximum(memo.labels, 0)  # of no weight
-    return np.append(np.bincount(counted, rows.weights, len(centers)), distance)
-
-
-def _contest(rows: Rows, centers: Floats, measures: bool, is_repeated: bool) -> tuple[Memo, float]:
-    memo: Memo = rows.memo or Memo(centers, np.empty(0, np.intp))
-    if memo.searcher is None and is_repeated:
-        memo.searcher = Searcher(rows, len(centers))
-    if memo.searcher is None:
-        labels, distances = rows.nearest(centers)
-    else:
-        distances = np.empty(len(rows) * measures)
-        labels = memo.searcher.search(rows, centers, distances if measures else None)
-    memo.centers, memo.labels, rows.memo = centers, labels, memo
-    return memo, rows.total(distances, idle_value=1) if measures else 0.0
+    labels, distances = rows.nearest(centers)
+    rows.memo = Memo(centers, labels)
+    counted = labels if rows.blank is None else np.maximum(labels, 0)  # of no weight
+    hits = np.bincount(counted, rows.weights, len(centers))
+    return np.append(hits, rows.total(distances, idle_value=1))

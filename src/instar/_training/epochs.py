@@ -12,6 +12,7 @@ from instar._input.data import Data
 from instar._input.gate import AdmittedRows
 from instar._training.batch import measure
 from instar._training.moments import moments_of
+from instar._training.tally import RECOUNT_JITTER
 from instar._types import Floats, Indices
 
 _CELLS_PER_CALL = 2**21  # so that what a rule holds for each step stays small
@@ -46,7 +47,9 @@ class Epochs:
 
     def __init__(self, data: Data, centers: Floats, tol: float | None) -> None:
         self._data, self.centers = data, centers
-        self._settled_move = None if tol is None else tol * math.sqrt(moments_of(data).variance)
+        self._settled_move = None
+        if tol is not None:
+            self._settled_move = max(tol, RECOUNT_JITTER) * math.sqrt(moments_of(data).variance)
 
     def _epoch(self, number: int) -> Floats:
         """The prototypes after one more epoch."""

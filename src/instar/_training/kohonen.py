@@ -12,7 +12,7 @@ from instar._lattice import Lattice
 from instar._training.batch import summarize
 from instar._training.epochs import Epochs, OnlineEpochs, lessons
 from instar._training.lloyd import move_to_means
-from instar._training.smoothing import smooth_means
+from instar._training.smoothing import Smoother
 from instar._types import Floats, Indices
 from instar.schedules import Schedule
 
@@ -71,19 +71,15 @@ class BatchEpochs(Epochs):
     def __init__(self, data: Data, start: Floats, plan: Plan, tol: float) -> None:
         super().__init__(data, start, tol if plan.sigma.is_constant else None)
         self._plan = plan
-        self._summary, _ = summarize(data, start, is_first=True)
+        self._smoother = Smoother(plan.lattice, plan.neighborhood, data.gate.n_threads)
+        self._summary = summarize(data, start, is_first=True)
 
     def _epoch(self, number: int) -> Floats:
-        plan, summary = self._plan, self._summary
-        sigma, n_threads = float(plan.sigma(number, plan.n_steps)), self._data.gate.n_threads
-        means, shares = smooth_means(
-            plan.lattice, plan.neighborhood, sigma, summary.means, summary.cell_weights, n_threads
-        )
+        sigma = float(self._plan.sigma(number, self._plan.n_steps))
+        means, shares = self._smoother(sigma, self._summary.means, self._summary.cell_weights)
         return move_to_means(self._data, self.centers, means, shares > 0)
 
     def _measure(self, round_number: int) -> tuple[Floats, float]:
-        if round_number == self._plan.n_steps - 1:
-            return super()._measure(round_number)
         # The pass that measures one epoch gathers the sums of the next.
-        self._summary, distance = summarize(self._data, self.centers, False, measures=True)
-        return self._summary.weights, distance
+        self._summary = summarize(self._data, self.centers, False, measures=True)
+        return self._summary.weights, self._summary.distance

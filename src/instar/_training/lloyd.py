@@ -7,6 +7,7 @@ import numpy as np
 from instar._input.data import Data
 from instar._input.rows import Rows
 from instar._training.batch import labels_for, summarize
+from instar._training.tally import RECOUNT_JITTER
 from instar._types import Floats, Mask
 
 
@@ -14,6 +15,8 @@ class Lloyd:
     def __init__(self, data: Data, centers: Floats, tol: float) -> None:
         self._data = data
         self._assign(centers, is_first=True)
+        if data.n_parts > 1:  # which may be counted afresh in each pass
+            tol = max(tol, RECOUNT_JITTER**2)
         self._settled_shift = tol and tol * self.summary.variance()
         self.can_repair = True  # false once all rows lie on centers, yet a cluster is empty
 
@@ -32,7 +35,7 @@ class Lloyd:
         return bool(self.summary.weights.all() or not self.can_repair)
 
     def _assign(self, centers: Floats, is_first: bool = False) -> None:
-        self.centers, (self.summary, _) = centers, summarize(self._data, centers, is_first)
+        self.centers, self.summary = centers, summarize(self._data, centers, is_first)
         self.error = self.summary.error + 2 * self._data.census.idle_weight
 
 

@@ -18,33 +18,38 @@ from instar._types import Floats, Indices
 _TOTAL_WEIGHT = 1e190
 
 
-def smooth_means(
-    lattice: Lattice,
-    neighborhood: str,
-    sigma: float,
-    means: Floats,
-    weights: Floats,
-    n_threads: int,
-) -> tuple[Floats, Floats]:
-    """Give each unit j the mean of all units' `means`, weighted by h(r_jc) * weights[c].
+class Smoother:
+    """Gives each unit j the mean of all units' means, weighted by h(r_jc) * weights[c]."""
 
-    `weights` has one column, or one for each of `means`. Also returns the weight that reached
-    each unit, as a share of the whole. Where that is zero, the mean is meaningless.
-    """
-    grid, n_means, n_weights = lattice.grid, means.shape[1], weights.shape[1]
-    cells = grid.cells if lattice.kind == "hex" else slice(None)
-    sums = np.zeros((math.prod(grid.sides), core.padded_width(n_means + n_weights + 1)))
-    weights = weights / weights.sum(axis=0).max() * _TOTAL_WEIGHT
-    sums[cells, :n_means], sums[cells, n_means : n_means + n_weights] = means * weights, weights
-    sums[cells, -1] = weights.any(axis=1) * _TOTAL_WEIGHT  # the kernel passes over empty cells
-    spare = np.empty_like(sums)
-    for offsets, taps in _stencils(lattice, neighborhood, sigma):
-        core.convolve(grid, offsets, taps, sums, spare, n_threads)
-        sums, spare = spare, sums
-    totals = sums[cells, n_means : n_means + n_weights]
-    is_reached = totals > _TOTAL_WEIGHT * sys.float_info.min
-    means = sums[cells, :n_means] / np.where(is_reached, totals, 1)
-    return means, totals * is_reached / _TOTAL_WEIGHT
+    def __init__(self, lattice: Lattice, neighborhood: str, n_threads: int) -> None:
+        self._lattice, self._neighborhood, self._n_threads = lattice, neighborhood, n_threads
+        self._tables: Floats | None = None  # kept, for fresh memory costs more than the sums
+
+    def __call__(self, sigma: float, means: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """`weights` has one column, or one for each of `means`. Also returns the weight that
+        reached each unit, as a share of the whole. Where that is zero, the mean is meaningless.
+        """
+        grid, n_means, n_weights = self._lattice.grid, means.shape[1], weights.shape[1]
+        shape = 2, math.prod(grid.sides), core.padded_width(n_means + n_weights + 1)
+        if self._tables is None or self._tables.shape != shape:
+            self._tables = np.zeros(shape)
+        sums, spare = self._tables
+        weights = weights / weights.sum(axis=0).max() * _TOTAL_WEIGHT
+        cells: Indices | slice = slice(None)
+        if self._lattice.kind == "hex":
+            cells, sums[:, -1] = grid.cells, 0
+            sums[cells, :n_means] = means * weights
+        else:
+            np.multiply(means, weights, out=sums[:, :n_means])
+        sums[cells, n_means : n_means + n_weights] = weights
+        sums[cells, -1] = weights.any(axis=1) * _TOTAL_WEIGHT  # the kernel passes over empty cells
+        for offsets, taps in _stencils(self._lattice, self._neighborhood, sigma):
+            core.convolve(grid, offsets, taps, sums, spare, self._n_threads)
+            sums, spare = spare, sums
+        totals = sums[cells, n_means : n_means + n_weights]
+        is_reached = totals > _TOTAL_WEIGHT * sys.float_info.min
+        means = sums[cells, :n_means] / np.where(is_reached, totals, 1)
+        return means, totals * is_reached / _TOTAL_WEIGHT
 
 
 @lru_cache(maxsize=16)

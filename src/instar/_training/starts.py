@@ -48,8 +48,8 @@ def _draws_for(n_units: int, generator: np.random.Generator) -> Floats:
 
 def _draw_centers(rows: Rows, n_units: int, draws: Floats) -> Floats:
     chosen = np.empty(n_units, np.intp)
-    rows.expect_many_searches(n_units)
-    rows.kmeans_plus_plus(draws, chosen)
+    rows.memo = None  # to free what the last start kept
+    rows.rounded(n_units).kmeans_plus_plus(draws, chosen)
     return rows.as_prototypes(chosen)
 
 

@@ -10,6 +10,9 @@ from instar._input.rows import Rows
 from instar._runtime import core
 from instar._types import Floats, Indices
 
+# The same rows, counted about other anchors, give means up to this many deviations apart.
+RECOUNT_JITTER = 1e-13
+
 
 class Summary(NamedTuple):
     """For each unit, in float64. A unit without rows has weight 0, and any finite mean."""
@@ -19,6 +22,7 @@ class Summary(NamedTuple):
     scatters: Floats  # weighted sums of squared distances from the mean
     cell_weights: Floats  # behind each cell of `means`; one column, unless cells are missing
     error: float  # the weighted sum of squared distances from the rows to their centers
+    distance: float  # the same of the distances themselves, if they were measured
 
     def variance(self) -> float:
         """The variance of all the rows, as a mean over features."""
@@ -33,9 +37,8 @@ class Summary(NamedTuple):
             self.cell_weights, self.means, other.cell_weights, other.means
         )
         scatters = self.scatters + other.scatters + between.sum(axis=1)
-        return Summary(
-            self.weights + other.weights, means, scatters, cell_weights, self.error + other.error
-        )
+        error, distance = self.error + other.error, self.distance + other.distance
+        return Summary(self.weights + other.weights, means, scatters, cell_weights, error, distance)
 
 
 def pooled(
@@ -52,31 +55,40 @@ def pooled(
 class Tally:
     """Keeps the sums from one assignment to the next, at the cost of the rows that moved."""
 
-    def __init__(self, rows: Rows, anchors: Floats) -> None:
-        self._anchors = anchors.astype(np.float64, order="C")
-        self._sums = np.zeros((len(anchors), rows.tally_width()))
-        self._peaks = np.zeros((len(anchors), 2))
-        self._labels = np.full(len(rows), -1, np.intp)
-        self.n_moved = len(rows)
+    def __init__(self, rows: Rows, n_units: int) -> None:
+        self._anchors = _aligned_table(n_units, rows.n_features)
+        self._sums = _aligned_table(n_units, rows.tally_width())
+        self._peaks = np.empty((n_units, 2))
+        self._labels = np.empty(len(rows), np.intp)
+        self._is_sound = False
 
-    def update(self, rows: Rows, labels: Indices, centers: Floats) -> Summary:
+    def update(
+        self, rows: Rows, labels: Indices, centers: Floats, measures: bool = False
+    ) -> Summary:
         """Only a wholly missing row may be labelled -1."""
+        count = "measured" if measures else "moves" if self._is_sound else "afresh"
         means, totals = np.empty_like(self._anchors), np.empty((3, len(centers)))
-        self.n_moved = rows.summarize(
-            labels,
-            rows.own(centers),
-            self._labels,
-            self._anchors,
-            self._sums,
-            self._peaks,
-            means,
-            totals,
-        )
-        cell_weights = totals[0, :, None]
+        ledger = self._labels, self._anchors, self._sums, self._peaks
+        self._is_sound = False  # for a failure would leave the ledger half done
+        distance = rows.summarize(labels, rows.own(centers), count, *ledger, means, totals)
+        # With missing cells there is no telling which sums have lost their digits.
+        self._is_sound = rows.observed is None
+        cell_weights: Floats = totals[0, :, None]
         if rows.observed is not None:
-            cell_weights = self._sums[:, core.padded_width(rows.n_features) :][:, : rows.n_features]
-        return Summary(totals[0], means, totals[1], cell_weights, float(totals[2].sum()))
+            start = core.padded_width(rows.n_features)
+            cell_weights = self._sums[:, start : start + rows.n_features].copy()
+        error = float(totals[2].sum())
+        return Summary(
+            totals[0], means, totals[1], cell_weights, error, distance + rows.idle_weight
+        )
+
+
+def _aligned_table(n_rows: int, n_columns: int) -> Floats:
+    """An empty table that starts on a cache line: stores that straddle two are slow."""
+    cells = np.empty(n_rows * n_columns + 8)
+    start = -cells.__array_interface__["data"][0] // 8 % 8
+    return cells[start : start + n_rows * n_columns].reshape(n_rows, n_columns)
 
 
 def tally_once(rows: Rows, anchors: Floats, labels: Indices) -> Summary:
-    return Tally(rows, anchors).update(rows, labels, anchors)
+    return Tally(rows, len(anchors)).update(rows, labels, anchors)
