@@ -51,6 +51,8 @@ cdef struct Block:
     int16_t* cells  # (capacity, n_features rounded up to even)
     Py_ssize_t* shortlist
     double* ranked
+    real* ratios  # for the fuzzy rules, from here on
+    double* pulls
 
 
 cdef inline Py_ssize_t fill_block(Block* block, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:

@@ -5,38 +5,64 @@ cdef extern from *:
     const double SQRT_2 "1.4142135623730951"
 
 
-cdef inline vec v_exp2(vec x) noexcept nogil:
+cdef enum:
+    ABREAST = 4  # each is a long chain of operations, so several vectors may go side by side
+
+
+cdef inline void exp2_abreast(int n, vec* x) noexcept nogil:
     """2^x, for x in [-126, 126], or [-1022, 1022] in float64."""
+    cdef vec wholes[ABREAST]
+    cdef vec squares[ABREAST]
+    cdef vec evens[ABREAST]
+    cdef vec odds[ABREAST]
     cdef vec shift = v_set(1.5 / REAL_EPSILON)  # adding it rounds the fraction away
-    cdef vec whole = v_sub(v_add(x, shift), shift)
-    cdef vec fraction = v_sub(x, whole)
     # Taylor's series of exp(f ln 2), even and odd terms apart for a shorter chain.
-    cdef int term, n_terms = 8 if REAL_BITS == 32 else 14
+    cdef int i, term, n_terms = 8 if REAL_BITS == 32 else 14
     cdef double coefficients[14]
     coefficients[0] = 1
     for term in range(1, n_terms):
         coefficients[term] = coefficients[term - 1] * LN_2 / term
-    cdef vec square = v_mul(fraction, fraction)
-    cdef vec even = v_set(coefficients[n_terms - 2]), odd = v_set(coefficients[n_terms - 1])
+    for i in range(n):
+        wholes[i] = v_sub(v_add(x[i], shift), shift)
+        x[i] = v_sub(x[i], wholes[i])
+        squares[i] = v_mul(x[i], x[i])
+        evens[i], odds[i] = v_set(coefficients[n_terms - 2]), v_set(coefficients[n_terms - 1])
     for term in range(n_terms - 4, -1, -2):
-        even = v_fma(even, square, v_set(coefficients[term]))
-        odd = v_fma(odd, square, v_set(coefficients[term + 1]))
-    return v_ldexp(v_fma(odd, fraction, even), whole)
+        for i in range(n):
+            evens[i] = v_fma(evens[i], squares[i], v_set(coefficients[term]))
+            odds[i] = v_fma(odds[i], squares[i], v_set(coefficients[term + 1]))
+    for i in range(n):
+        x[i] = v_ldexp(v_fma(odds[i], x[i], evens[i]), wholes[i])
+
+
+cdef inline void log2_abreast(int n, vec* x) noexcept nogil:
+    """log2(x), for normal x up to a quarter of the greatest."""
+    cdef vec wholes[ABREAST]
+    cdef vec squares[ABREAST]
+    cdef vec series[ABREAST]
+    cdef vec near_one, one = v_set(1)
+    cdef int i, term, n_terms = 5 if REAL_BITS == 32 else 10
+    # ln(m) = 2 (s + s^3/3 + s^5/5 + ...), where s = (m - 1) / (m + 1)
+    for i in range(n):
+        wholes[i] = v_logb(v_mul(x[i], v_set(SQRT_2)))
+        near_one = v_ldexp(x[i], v_sub(v_set(0), wholes[i]))
+        x[i] = v_div(v_sub(near_one, one), v_add(near_one, one))
+        squares[i], series[i] = v_mul(x[i], x[i]), v_set(2 / (LN_2 * (2 * n_terms - 1)))
+    for term in range(n_terms - 1, 0, -1):
+        for i in range(n):
+            series[i] = v_fma(series[i], squares[i], v_set(2 / (LN_2 * (2 * term - 1))))
+    for i in range(n):
+        x[i] = v_fma(series[i], x[i], wholes[i])
+
+
+cdef inline vec v_exp2(vec x) noexcept nogil:
+    exp2_abreast(1, &x)
+    return x
 
 
 cdef inline vec v_log2(vec x) noexcept nogil:
-    """log2(x), for normal x up to a quarter of the greatest."""
-    cdef vec one = v_set(1)
-    cdef vec whole = v_logb(v_mul(x, v_set(SQRT_2)))
-    cdef vec near_one = v_ldexp(x, v_sub(v_set(0), whole))
-    # ln(m) = 2 (s + s^3/3 + s^5/5 + ...), where s = (m - 1) / (m + 1)
-    cdef vec s = v_div(v_sub(near_one, one), v_add(near_one, one))
-    cdef vec square = v_mul(s, s)
-    cdef int term, n_terms = 5 if REAL_BITS == 32 else 10
-    cdef vec series = v_set(2 / (LN_2 * (2 * n_terms - 1)))
-    for term in range(n_terms - 1, 0, -1):
-        series = v_fma(series, square, v_set(2 / (LN_2 * (2 * term - 1))))
-    return v_fma(series, s, whole)
+    log2_abreast(1, &x)
+    return x
 
 
 cdef inline real v_greatest(vec x) noexcept nogil:

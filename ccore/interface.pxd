@@ -211,7 +211,7 @@ cdef struct Kernels:
     ) noexcept nogil
     Status (*fuzzy_tally)(
         Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, bint pulls,
-        double* sums,
+        double* sums, Py_ssize_t* winners, double* distances,
     ) noexcept nogil
     Status (*memberships)(
         Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, void* shares

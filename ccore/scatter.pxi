@@ -19,12 +19,14 @@ cdef void add_moments(
     cdef const Scatter* job = <Scatter*>context
     cdef Py_ssize_t row, at, n_features = job.table.n_features
     cdef Py_ssize_t width = round_up(n_features, SUMS_ALIGN)
+    cdef Py_ssize_t ahead = rows_ahead(job.table) * n_features
     cdef const real* cells
     cdef wide gap, term
     cdef int power
     for row in range(start, stop):
         cells = row_of(job.table, row)
         for at from 0 <= at < n_features by WIDE_LANES:
+            prefetch(cells + ahead + at)
             gap = deviation(cells, factor_of(job.table, row), job.mean, at, n_features)
             term, gap = if_observed(gap, w_set(weight_of(job.table, row))), if_observed(gap, gap)
             for power in range(3):
@@ -49,6 +51,7 @@ cdef void scatter_rows(
     cdef const Scatter* job = <Scatter*>context
     cdef Py_ssize_t row, at, n_features = job.table.n_features
     cdef Py_ssize_t width = round_up(n_features, SUMS_ALIGN)
+    cdef Py_ssize_t ahead = rows_ahead(job.table) * n_features
     cdef wide along[N_DIRECTIONS]
     cdef wide gap
     cdef const real* cells
@@ -60,6 +63,7 @@ cdef void scatter_rows(
         for k in range(N_DIRECTIONS):
             along[k] = w_set(0)
         for at from 0 <= at < n_features by WIDE_LANES:
+            prefetch(cells + ahead + at)
             gap = observed_deviation(cells, factor, job.mean, at, n_features)
             for k in range(N_DIRECTIONS):
                 along[k] = w_fma(gap, w_load(job.directions + k * width + at), along[k])

@@ -1,9 +1,9 @@
 # Distances as results: from each row to every unit, or to one given unit.
 
-ctypedef void (*RowWriter)(const Transform* job, Py_ssize_t row, real* scores) noexcept nogil
+ctypedef void (*Writer)(const Transform* job, Block* block) noexcept nogil
 
 cdef struct Transform:
-    RowWriter write_row
+    Writer write
     double m  # for memberships
     const Table* table
     Codebook book
@@ -12,7 +12,7 @@ cdef struct Transform:
     void* results
 
 
-cdef void write_distances(const Transform* job, Py_ssize_t row, real* scores) noexcept nogil:
+cdef inline void write_row(const Transform* job, Py_ssize_t row, real* scores) noexcept nogil:
     cdef const Codebook* book = &job.book
     cdef Py_ssize_t unit, n_units = book.n_units
     cdef real* distances = <real*>job.results + row * n_units
@@ -39,27 +39,27 @@ cdef void write_distances(const Transform* job, Py_ssize_t row, real* scores) no
             distances[unit] = <real>distance_to(book, unit, job.table, row)
 
 
+cdef void write_distances(const Transform* job, Block* block) noexcept nogil:
+    cdef Py_ssize_t r
+    for r in range(block.n_rows):
+        write_row(job, block.rows[r], block.scores + r * job.book.n_padded)
+
+
 cdef void transform_span(
     void* context, Py_ssize_t start, Py_ssize_t stop, int worker
 ) noexcept nogil:
     cdef const Transform* job = <Transform*>context
     cdef Block* block = job.blocks[worker]
-    cdef Py_ssize_t r
     while start < stop:
         start = fill_block(block, start, stop)
         screen_direct(&job.book, job.table, block)
-        for r in range(block.n_rows):
-            job.write_row(job, block.rows[r], block.scores + r * job.book.n_padded)
+        job.write(job, block)
 
 
-cdef Status transform(
-    Team* team, Transform* job, const void* centers, Py_ssize_t n_units
-) noexcept nogil:
-    cdef Arena arena = Arena(NULL, False)
-    job.blocks = open_direct(&job.book, &arena, job.table, centers, n_units, team)
+cdef Status transform(Team* team, Transform* job, Arena* arena) noexcept nogil:
     if arena.failed:
-        return release(&arena, NO_MEMORY)
-    return release(&arena, for_spans(
+        return release(arena, NO_MEMORY)
+    return release(arena, for_spans(
         team, transform_span, job, job.table.n_rows, row_cost(&job.book), job.blocks[0].capacity
     ))
 
@@ -68,9 +68,11 @@ cdef Status all_distances(
     Team* team, const Table* table, const void* centers, Py_ssize_t n_units, void* distances
 ) noexcept nogil:
     """Fill `distances`, (n_rows, n_units), in the table's own precision."""
+    cdef Arena arena = Arena(NULL, False)
     cdef Transform job
-    job.table, job.write_row, job.results = table, write_distances, distances
-    return transform(team, &job, centers, n_units)
+    job.table, job.write, job.results = table, write_distances, distances
+    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, team)
+    return transform(team, &job, &arena)
 
 
 cdef void paired_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:

@@ -36,6 +36,7 @@ cdef extern from "simd.h" nogil:
     vec v_sub(vec a, vec b)
     vec v_mul(vec a, vec b)
     vec v_div(vec a, vec b)
+    vec v_quotient(vec a, vec b)  # faster, but an ulp off at times; needs a normal 1 / b
     vec v_fma(vec a, vec b, vec c)  # a * b + c
     vec v_fnma(vec a, vec b, vec c)  # c - a * b
     vec v_min(vec a, vec b)

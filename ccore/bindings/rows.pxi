@@ -237,15 +237,17 @@ cdef class Rows:
         lesson.threshold = threshold
         self.learn(&lesson, order, centers)
 
-    def fuzzy_tally(self, centers, double m, bint pulls, sums):
+    def fuzzy_tally(self, centers, double m, bint pulls, sums, winners, distances):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Py_ssize_t n_units = len(centers)
         cdef Py_ssize_t count = (self.table.n_features + 2) * round_up(n_units, SUMS_ALIGN)
         cdef const void* units = self.like_rows(centers)
         cdef double* out = doubles(sums, count, PyBUF_WRITABLE)
+        cdef Py_ssize_t* found = indices(winners, self.table.n_rows, PyBUF_WRITABLE)
+        cdef double* measured = doubles(distances, self.table.n_rows, PyBUF_WRITABLE)
         with nogil:
             status = self.kernels.fuzzy_tally(
-                &caller.team, &self.table, units, n_units, m, pulls, out
+                &caller.team, &self.table, units, n_units, m, pulls, out, found, measured
             )
         finish(status)
 

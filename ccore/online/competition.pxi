@@ -145,11 +145,13 @@ cdef void find_fuzzy_steps(const Online* job, Py_ssize_t row, real least) noexce
         for unit in range(lesson.n_units):
             unpack_unit(&job.book, unit)
         remeasure_scores(&job.book, job.table, row, job.scores, &least)
-    cdef double total
-    fuzzy_terms(&job.book, job.scores, 1, &least, lesson.m, True, &total)
-    cdef double pull, scale = weight_of(job.table, row) * inverse_power(total, lesson.m)
+    cdef real total
+    cdef const real* terms = fuzzy_terms(
+        &job.book, job.scores, 1, &least, lesson.m, job.handicaps, &total
+    )
+    cdef double pull, scale = weight_of(job.table, row) * pow(total, -lesson.m)
     for unit in range(lesson.n_units):
-        pull = scale * job.scores[unit]
+        pull = scale * terms[unit] * job.handicaps[unit]
         lesson.wins[unit] += pull
         job.steps[unit] = <real>(pull / (lesson.wins[unit] + DBL_MIN))
 

@@ -96,7 +96,7 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
     job.scores = take_scores(&arena, &job.book, 1)
     job.lows = <real*>take(&arena, job.book.n_padded // TILE_VECS, sizeof(real))
     job.steps = <real*>take(&arena, job.book.n_padded, sizeof(real))
-    job.handicaps = <real*>take(&arena, job.book.n_padded, sizeof(real))
+    job.handicaps = <real*>take(&arena, job.book.n_padded + LANES, sizeof(real))
     job.shortlist = <Py_ssize_t*>take(&arena, job.book.n_padded, sizeof(Py_ssize_t))
     job.staged = <real*>take(&arena, 4 * table.n_features, sizeof(real))
     if lesson.rule == KOHONEN:

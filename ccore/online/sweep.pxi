@@ -15,7 +15,7 @@ cdef struct Online:
     real squared_spacings[MAX_AXES]
     Py_ssize_t row_length
     real* steps  # for each unit, the share of its way to the row
-    real* handicaps  # see competition.pxi
+    real* handicaps  # see competition.pxi; scratch under FUZZY
     real* scores
     real* lows  # as in a Block
     Py_ssize_t* shortlist

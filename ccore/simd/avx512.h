@@ -48,6 +48,12 @@ INLINE V OP(add)(V a, V b) { return X(add)(a, b); }
 INLINE V OP(sub)(V a, V b) { return X(sub)(a, b); }
 INLINE V OP(mul)(V a, V b) { return X(mul)(a, b); }
 INLINE V OP(div)(V a, V b) { return X(div)(a, b); }
+INLINE V OP(quotient)(V a, V b) { /* by Newton's steps, which leave a / a exactly 1 */
+    V inverse = X(rcp14)(b);
+    if (BITS == 64) inverse = X(fmadd)(X(fnmadd)(b, inverse, X(set1)(1)), inverse, inverse);
+    V guess = X(mul)(a, inverse);
+    return X(fmadd)(X(fnmadd)(b, guess, a), inverse, guess);
+}
 INLINE V OP(fma)(V a, V b, V c) { return X(fmadd)(a, b, c); }
 INLINE V OP(fnma)(V a, V b, V c) { return X(fnmadd)(a, b, c); }
 INLINE V OP(min)(V a, V b) { return X(min)(a, b); }

@@ -47,6 +47,7 @@ INLINE V OP(add)(V a, V b) EACH(a.at[i] + b.at[i])
 INLINE V OP(sub)(V a, V b) EACH(a.at[i] - b.at[i])
 INLINE V OP(mul)(V a, V b) EACH(a.at[i] * b.at[i])
 INLINE V OP(div)(V a, V b) EACH(a.at[i] / b.at[i])
+INLINE V OP(quotient)(V a, V b) { return OP(div)(a, b); }
 INLINE V OP(fma)(V a, V b, V c) EACH(a.at[i] * b.at[i] + c.at[i])
 INLINE V OP(fnma)(V a, V b, V c) EACH(c.at[i] - a.at[i] * b.at[i])
 INLINE V OP(min)(V a, V b) EACH(a.at[i] < b.at[i] ? a.at[i] : b.at[i])

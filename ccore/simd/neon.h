@@ -67,6 +67,7 @@ INLINE V OP(add)(V a, V b) { return X(vaddq)(a, b); }
 INLINE V OP(sub)(V a, V b) { return X(vsubq)(a, b); }
 INLINE V OP(mul)(V a, V b) { return X(vmulq)(a, b); }
 INLINE V OP(div)(V a, V b) { return X(vdivq)(a, b); }
+INLINE V OP(quotient)(V a, V b) { return OP(div)(a, b); }
 INLINE V OP(fma)(V a, V b, V c) { return X(vfmaq)(c, a, b); }
 INLINE V OP(fnma)(V a, V b, V c) { return X(vfmsq)(c, a, b); }
 INLINE V OP(min)(V a, V b) { return X(vminq)(a, b); }

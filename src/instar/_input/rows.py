@@ -160,13 +160,13 @@ class Rows(core.Rows):
         self.memberships(self.own(centers), m, shares)
         return shares
 
-    def fuzzy_sums(self, centers: Floats, m: float, pulls: bool) -> Floats:
+    def fuzzy_sums(self, centers: Floats, m: float, pulls: bool, nearest: tuple[Indices, Floats] | None = None) -> Floats:
         """A column for each unit: its sums of u^m x if it `pulls`, then its sum of u^m.
 
-        The objective is at [-1, 0].
+        The objective is at [-1, 0]. Any `nearest` takes the winners and their distances.
         """
         sums = np.zeros((self.n_features + 2, core.padded_width(len(centers))))
-        self.fuzzy_tally(self.own(centers), m, pulls, sums)
+        self.fuzzy_tally(self.own(centers), m, pulls, sums, *nearest or (None, None))
         return sums[:, : len(centers)]
 
     def blanked(self, results: Results, filler: float) -> Results:

@@ -15,7 +15,7 @@ from instar._input.convert import DOUBLE
 from instar._input.data import Data
 from instar._input.rows import Rows
 from instar._models.clusters import ClusterModel
-from instar._training.batch import measure, summarize
+from instar._training.batch import summarize
 from instar._training.bezdek import Bezdek, count_distinct, safe_exponent
 from instar._training.epochs import lessons
 from instar._training.lloyd import move_to_means
@@ -116,7 +116,7 @@ class FuzzyCMeans(ClusterModel):
 
         for n_retries_left in reversed(range(1 if given_m else 1 + _MOST_RETRIES)):
             run = self._best_run(data, make_run, self.n_init, self.max_iter)
-            error = measure(data, run.centers)[1] / data.census.weight
+            error = run.quantization_error
             n_distinct = count_distinct(run.centers, error)
             is_exact = error <= 1e-12 * np.abs(run.centers).max()
             if n_distinct == len(run.centers) or is_exact or not n_retries_left:
@@ -130,7 +130,7 @@ class FuzzyCMeans(ClusterModel):
     def _warn_of_merging(self, data: Data, n_distinct: int, is_exact: bool) -> None:
         message = f"X has only {n_distinct} distinct rows, so some centers are the same"
         if not is_exact:
-            better = min(safe_exponent(data), (1 + self.m_) / 2)
+            better = min(safe_exponent(data, tol=0.1), (1 + self.m_) / 2)
             message = (
                 f"At m={self.m_:g} the {self.n_clusters} centers merged into {n_distinct}. "
                 f"Try m={1 + float(f'{better - 1:.2g}'):g}, or m='auto'"

@@ -6,6 +6,7 @@ import numpy as np
 
 from instar._input.data import Data
 from instar._input.rows import Rows
+from instar._training.batch import Memo
 from instar._training.lloyd import move_to_means, squared_shift
 from instar._training.moments import moments_of
 from instar._training.pca import leading_axes, scatter_times
@@ -34,19 +35,31 @@ class Bezdek:
         return has_settled
 
     def _assign(self, centers: Floats, is_last: bool) -> None:
-        sums = self._data.total(Rows.fuzzy_sums, centers, self._m, not is_last)
-        self.centers, self._sums, self.weights = centers, sums[:-2].T, sums[-2].copy()
-        self.error = float(sums[-1, 0])
+        if is_last:
+            sums, distances = zip(*self._data.each(_last_pass, centers, self._m), strict=True)
+            total, self.quantization_error = np.sum(sums, 0), sum(distances) / self._data.census.weight
+        else:
+            total = self._data.total(Rows.fuzzy_sums, centers, self._m, True)
+        self.centers, self._sums, self.weights = centers, total[:-2].T, total[-2].copy()
+        self.error = float(total[-1, 0])
 
 
-def safe_exponent(data: Data) -> float:
+def _last_pass(rows: Rows, centers: Floats, m: float) -> tuple[Floats, float]:
+    """No sums of the features are wanted, but the winners are."""
+    labels, distances = nearest = np.empty(len(rows), np.intp), np.empty(len(rows))
+    sums = rows.fuzzy_sums(centers, m, False, nearest)
+    rows.memo = Memo(centers, labels)
+    return sums[-2:], rows.total(distances, idle_value=0)
+
+
+def safe_exponent(data: Data, tol: float = 1e-6) -> float:
     """An m halfway from 1 to the one above which all centers merge, and at most 2.
 
     With L the top eigenvalue of the mean outer product of the centred rows at unit length, the
-    merged state is stable above m = 1 / (1 - 2 L).
+    merged state is stable above m = 1 / (1 - 2 L). A loose `tol` errs on the safe side.
     """
     mean = moments_of(data).means
-    (top,) = leading_axes(data, _unit_scatter_times, mean, data.census.weight, 1)[1]
+    (top,) = leading_axes(data, _unit_scatter_times, mean, data.census.weight, 1, tol)[1]
     return float(1 + top / (1 - 2 * top)) if 0 < top < 1 / 3 else 2.0
 
 

@@ -39,6 +39,7 @@ def leading_axes(
     mean: Floats,
     trace: float,
     n_axes: int,
+    tol: float = 1e-6,
 ) -> tuple[Floats, Floats]:
     """The leading axes of the matrix that `times` multiplies by, and their shares of its trace.
 
@@ -60,7 +61,7 @@ def leading_axes(
         values, found, found_images = _ritz_vectors(basis, images, n_axes)
         directions[: len(found)], shares[: len(found)] = found, values
         residuals = np.linalg.norm(found_images - values[:, None] * found, axis=1)
-        if len(found) == n_axes and (residuals < 1e-6 * values + 1e-15).all():
+        if len(found) == n_axes and (residuals < tol * values + 1e-15).all():
             break
     shares[shares < 1e-14] = 0  # rounding
     signs = np.sign(directions[np.arange(n_axes), np.abs(directions).argmax(axis=1)])

@@ -1,0 +1,135 @@
+# Fuzzy memberships.
+#
+# With ratio_j = (nearest distance / distance_j)^2, t_j = ratio_j^(1 / (m - 1)) and S = sum t_j:
+#     u_j = t_j / S,    u_j^m = t_j ratio_j / S^m,    sum_j u_j^m distance_j^2 = nearest^2 S / S^m.
+# No ratio exceeds 1, so nothing overflows as m nears 1.
+
+cdef inline bint is_sound(real least) noexcept nogil:
+    """Whether the scores that matter, those near the least, have all their digits."""
+    return REAL_MIN / REAL_EPSILON <= least <= REAL_MAX * REAL_EPSILON
+
+
+cdef double remeasure_scores(
+    const Codebook* book, const Table* table, Py_ssize_t row, real* scores, real* least
+) noexcept nogil:
+    """Make the scores anew, as multiples of the least. Returns the least squared distance."""
+    cdef double gap, nearest = INFINITY
+    cdef Py_ssize_t unit
+    for unit in range(book.n_units):
+        nearest = min(nearest, distance_to(book, unit, table, row))
+    for unit in range(book.n_units):
+        gap = distance_to(book, unit, table, row)
+        scores[unit] = <real>(gap / nearest * (gap / nearest) if gap > nearest else 1)
+    least[0] = 1
+    return nearest * nearest
+
+
+cdef inline void raise_abreast(
+    int n, const real* ratios, Py_ssize_t count, double exponent, real* terms
+) noexcept nogil:
+    # Terms too faint to count are zero, as denormals would be slow.
+    cdef vec faintest = v_set(-50 if REAL_BITS == 32 else -400), least_ratio = v_set(4 * REAL_MIN)
+    cdef vec x[ABREAST]
+    cdef Py_ssize_t at
+    cdef int i
+    for at from 0 <= at < count by n * LANES:
+        for i in range(n):
+            x[i] = v_max(v_load(ratios + at + i * LANES), least_ratio)
+        log2_abreast(n, x)
+        for i in range(n):
+            v_store(terms + at + i * LANES, v_if_less(
+                v_load(ratios + at + i * LANES), least_ratio, faintest,
+                v_max(v_mul(x[i], v_set(exponent)), faintest),
+            ))
+    for at from 0 <= at < count by n * LANES:
+        for i in range(n):
+            x[i] = v_load(terms + at + i * LANES)
+        exp2_abreast(n, x)
+        for i in range(n):
+            x[i] = v_if_less(faintest, v_load(terms + at + i * LANES), x[i], v_set(0))
+            v_store(terms + at + i * LANES, x[i])
+
+
+cdef inline const real* fuzzy_terms(
+    const Codebook* book, real* scores, Py_ssize_t n_rows, const real* leasts, double m,
+    real* ratios, real* totals,
+) noexcept nogil:
+    """Fill `ratios` and each row's S, and return each t, which may overwrite the scores.
+
+    Ratios and terms are (n_rows, n_units), without the scores' padding, so no lane is idle.
+    """
+    cdef Py_ssize_t r, unit, n_units = book.n_units, n_padded = book.n_padded
+    cdef Py_ssize_t last = (n_units - 1) // LANES * LANES, count = n_rows * n_units
+    cdef Py_ssize_t n_whole = count - count % (ABREAST * LANES)
+    cdef const real* terms = ratios if m == 2 else scores
+    cdef vec score, total, zero = v_set(0), padding = v_load(book.bias + last)
+    v_store(ratios + count, zero)
+    for unit from last >= unit >= 0 by LANES:  # backwards, to overwrite what the padding spills
+        for r in range(n_rows):
+            score = v_load(scores + r * n_padded + unit)
+            v_store(ratios + r * n_units + unit, v_if_less(
+                score, v_set(REAL_MAX / 8), v_quotient(v_set(leasts[r]), score), zero
+            ))
+    if m != 2:
+        raise_abreast(ABREAST, ratios, n_whole, 1 / (m - 1), scores)
+        raise_abreast(1, ratios + n_whole, count - n_whole, 1 / (m - 1), scores + n_whole)
+    for r in range(n_rows):
+        total = v_if_less(zero, padding, zero, v_load(terms + r * n_units + last))
+        for unit from 0 <= unit < last by LANES:
+            total = v_add(total, v_load(terms + r * n_units + unit))
+        totals[r] = v_total(total)
+    return terms
+
+
+cdef inline const real* block_terms(
+    const Codebook* book, const Table* table, Block* block, double m, double* squares, real* totals
+) noexcept nogil:
+    """`fuzzy_terms` for a screened block. Also finds each row's least squared distance."""
+    cdef real leasts[MOST_BLOCK_ROWS]
+    cdef Py_ssize_t r
+    for r in range(block.n_rows):
+        leasts[r] = v_least(lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
+        squares[r] = leasts[r]
+        if not is_sound(leasts[r]):
+            squares[r] = remeasure_scores(
+                book, table, block.rows[r], block.scores + r * book.n_padded, leasts + r
+            )
+    return fuzzy_terms(book, block.scores, block.n_rows, leasts, m, block.ratios, totals)
+
+
+cdef void take_ratios(
+    Arena* arena, const Codebook* book, Block** blocks, const Team* team, Py_ssize_t n_rows
+) noexcept nogil:
+    cdef int worker
+    for worker in range(0 if arena.failed else threads_for(team, n_rows, row_cost(book))):
+        blocks[worker].ratios = <real*>take(
+            arena, blocks[0].capacity * book.n_units + LANES, sizeof(real)
+        )
+        blocks[worker].pulls = <double*>take(
+            arena, blocks[0].capacity * TILE_VECS * WIDE_LANES + APART // 8, sizeof(double)
+        )
+
+
+cdef void write_memberships(const Transform* job, Block* block) noexcept nogil:
+    cdef double squares[MOST_BLOCK_ROWS]
+    cdef real totals[MOST_BLOCK_ROWS]
+    cdef const real* terms = block_terms(&job.book, job.table, block, job.m, squares, totals)
+    cdef Py_ssize_t r, at, n_units = job.book.n_units
+    cdef real* shares = <real*>job.results + block.rows[0] * n_units
+    cdef real share
+    for r in range(block.n_rows):
+        share = 1 / totals[r]
+        for at in range(r * n_units, (r + 1) * n_units):
+            shares[at] = share * terms[at]
+
+
+cdef Status memberships(
+    Team* team, const Table* table, const void* centers, Py_ssize_t n_units, double m, void* shares
+) noexcept nogil:
+    """Fill `shares`, (n_rows, n_units), in the table's own precision."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Transform job
+    job.table, job.write, job.m, job.results = table, write_memberships, m, shares
+    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, team)
+    take_ratios(&arena, &job.book, job.blocks, team, table.n_rows)
+    return transform(team, &job, &arena)
