@@ -8,19 +8,66 @@ cdef void take_panel(Codebook* book, Arena* arena) noexcept nogil:
     book.bias = <real*>take(arena, book.n_padded, sizeof(real))
 
 
-cdef void pack_unit(Codebook* book, Py_ssize_t unit) noexcept nogil:
-    cdef Py_ssize_t feature, n_features = book.n_features
-    cdef const double* exact = book.exact + unit * n_features
-    cdef real* column = book.panel + panel_index(unit, n_features)
+cdef inline void set_bias(Codebook* book, Py_ssize_t unit) noexcept nogil:
     cdef double square = 0
-    for feature in range(n_features):
-        column[feature * LANES] = <real>exact[feature]
     if book.metric == COSINE or book.metric == DOT:
-        square = square_of(exact, n_features)
+        square = square_of(book.exact + unit * book.n_features, book.n_features)
     if book.metric == DOT:
         book.longest = max(book.longest, sqrt(square + SQUARES_FADE))
     # A unit of zeros is at right angles to everything: a squared chord of 2, not 1.
     book.bias[unit] = book.metric == COSINE and square == 0
+
+
+cdef inline void cross_units(
+    bint packs, int n_units, const Codebook* book, Py_ssize_t first
+) noexcept nogil:
+    """Copy units of one strip from `exact` to the panel, or back."""
+    cdef Py_ssize_t feature, start = 0, n_features = book.n_features
+    cdef double* exact = book.exact + first * n_features
+    cdef real* panel = book.panel + panel_index(first, n_features)
+    cdef real square[LANES][LANES]  # by way of which compilers transpose in registers
+    cdef int unit, at
+    while n_units == LANES and start + LANES <= n_features:
+        for unit in range(LANES if packs else 0):
+            for at in range(LANES):
+                square[unit][at] = <real>exact[unit * n_features + start + at]
+        for at in range(LANES):
+            for unit in range(LANES):
+                if packs:
+                    panel[(start + at) * LANES + unit] = square[unit][at]
+                else:
+                    square[unit][at] = panel[(start + at) * LANES + unit]
+        for unit in range(0 if packs else LANES):
+            for at in range(LANES):
+                exact[unit * n_features + start + at] = square[unit][at]
+        start += LANES
+    for feature in range(start, n_features):
+        for unit in range(n_units):
+            if packs:
+                panel[feature * LANES + unit] = <real>exact[unit * n_features + feature]
+            else:
+                exact[unit * n_features + feature] = panel[feature * LANES + unit]
+
+
+cdef inline void cross_span(
+    bint packs, const Codebook* book, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    while start % LANES == 0 and start + LANES <= stop:
+        cross_units(packs, LANES, book, start)
+        start += LANES
+    for start in range(start, stop):
+        cross_units(packs, 1, book, start)
+
+
+cdef void pack_units(Codebook* book, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef Py_ssize_t unit
+    cross_span(True, book, start, stop)
+    for unit in range(start, stop):
+        set_bias(book, unit)
+
+
+cdef void unpack_units(const Codebook* book, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cross_span(False, book, start, stop)
 
 
 cdef void pad_panel(Codebook* book) noexcept nogil:
@@ -31,10 +78,8 @@ cdef void pad_panel(Codebook* book) noexcept nogil:
 
 
 cdef void pack_panel(Codebook* book) noexcept nogil:
-    cdef Py_ssize_t unit
     pad_panel(book)
-    for unit in range(book.n_units):
-        pack_unit(book, unit)
+    pack_units(book, 0, book.n_units)
 
 
 cdef inline vec add_feature(Metric metric, vec score, vec cell, vec units) noexcept nogil:

@@ -25,12 +25,12 @@ cdef void pack_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
     for unit in range(start, stop):
         center = job.centers + unit * n_features
         copy_exact(book, unit, center)
-        pack_unit(book, unit)
         if book.rounded_panel != NULL:
             job.squares[unit] = squared_gap(
                 center, unit_factor(center, n_features) if book.metric == COSINE else 1,
                 book.origin, n_features,
             )
+    pack_units(book, start, stop)
 
 
 cdef void round_units(void* book, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -81,7 +81,9 @@ cdef void* prepare_with(
     open_codebook(&book, like, n_units)
     if like.n_rows > 2:
         open_packing(&job, &book, &arena, like)
-    else:  # too few to pay for packing
+    elif REAL_BITS == 64 and like.metric != COSINE:  # too few to pay for packing, or a copy
+        book.exact = <double*>centers
+    else:
         take_exact(&book, &arena, <const real*>centers)
     if arena.failed:
         release(&arena, NO_MEMORY)
@@ -93,7 +95,10 @@ cdef void* prepare_with(
 
 
 cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) noexcept nogil:
-    """Lay prototypes out for tables like this one, in all but their rows. Null without memory."""
+    """Lay prototypes out for tables like this one, in all but their rows. Null without memory.
+
+    Unless the table has only a row or two, nothing of `centers` is needed afterwards.
+    """
     return prepare_with(NULL, like, centers, n_units)
 
 

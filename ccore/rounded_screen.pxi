@@ -106,7 +106,7 @@ cdef void choose_origin(Codebook* book, const Table* table, const real* centers)
 
 
 cdef void choose_step(Codebook* book, const double* squares) noexcept nogil:
-    """Given the units' squared distances from the origin. Follows `pack_unit`."""
+    """Given the units' squared distances from the origin. Follows `pack_units`."""
     cdef Py_ssize_t unit, strip = INT_LANES * round_up(book.n_features, 2)
     cdef double most = 0
     cdef bint is_euclidean = True

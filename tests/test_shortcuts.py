@@ -239,8 +239,9 @@ def test_single_rows_leave_the_model_as_the_long_way_does(metric, dtype, rng):
     X = rng.normal(size=(40, 5)).astype(dtype)
     quick, slow = (SOM((3, 4), metric=metric, horizon=30).partial_fit(X[:9]) for _ in range(2))
     for row in X[:, None]:
-        assert_array_equal(quick.predict(row), slow.predict(np.ma.array(row)), strict=True)
-        assert_array_equal(quick.hits(row), slow.hits(np.ma.array(row)), strict=True)
+        for name in ("predict", "hits", "novelty_score", "quantization_error"):
+            expected = getattr(slow, name)(np.ma.array(row))
+            assert_array_equal(getattr(quick, name)(row), expected, strict=True)
         np.testing.assert_equal(
             vars(quick.partial_fit(row)), vars(slow.partial_fit(np.ma.array(row)))
         )

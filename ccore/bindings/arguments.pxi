@@ -40,12 +40,12 @@ cdef Py_ssize_t* indices(array, Py_ssize_t count, int flags=0) except? NULL:
 
 cdef int read_grid(Grid* grid, source, Py_ssize_t n_units) except -1:
     cdef int axis
-    sides, wraps, squared_spacings, coordinates = source
+    cdef tuple sides = source[0], wraps = source[1], squared_spacings = source[2]
     grid.n_axes = min(len(sides), MAX_AXES)
     for axis in range(grid.n_axes):
         grid.sides[axis], grid.wraps[axis] = sides[axis], wraps[axis]
         grid.squared_spacings[axis] = squared_spacings[axis]
-    grid.coordinates = indices(coordinates, n_units * grid.n_axes)
+    grid.coordinates = indices(source[3], n_units * grid.n_axes)
     return 0
 
 

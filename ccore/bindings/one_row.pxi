@@ -20,13 +20,24 @@ cdef bint never(Team* team) noexcept nogil:
     return False
 
 
+cdef void* cells_of(array) except NULL:
+    """The data of an array that was made here, and so needs no check."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, 0)
+    cdef void* cells = view.buf
+    PyBuffer_Release(&view)
+    return cells
+
+
 cdef bint open_row(OneRow* job, X, centers, metric) except -1:
     cdef Py_buffer row, units
     cdef Py_ssize_t bad_row = 0
     if type(X) is not ndarray or type(centers) is not ndarray or metric == "cosine":
         return False
     width = X.dtype
-    if width != centers.dtype or not (width == DOUBLE_TYPE or width == SINGLE_TYPE):
+    if not (width is DOUBLE_TYPE or width is SINGLE_TYPE or width in (DOUBLE_TYPE, SINGLE_TYPE)):
+        return False
+    if width is not centers.dtype and width != centers.dtype:
         return False
     PyObject_GetBuffer(X, &row, PyBUF_STRIDES)
     PyObject_GetBuffer(centers, &units, PyBUF_STRIDES)
@@ -51,20 +62,49 @@ cdef bint open_row(OneRow* job, X, centers, metric) except -1:
     return bad_row == 1
 
 
-cdef find_winner(OneRow* job, double* distance):
-    label = empty(1, INDEX_TYPE)
+cdef Py_ssize_t find_winner(OneRow* job, double* distance) except -1:
+    cdef Py_ssize_t winner = 0
     finish(job.kernels.search(
-        &job.team, &job.table, job.centers, job.n_units, 1, indices(label, 1), distance
+        &job.team, &job.table, job.centers, job.n_units, 1, &winner, distance
     ))
+    return winner
+
+
+cdef label_array(Py_ssize_t winner):
+    label = empty(1, INDEX_TYPE)
+    (<Py_ssize_t*>cells_of(label))[0] = winner
     return label
 
 
 def winner_of_row(X, centers, metric):
     cdef OneRow job
-    return find_winner(&job, NULL) if open_row(&job, X, centers, metric) else None
+    return label_array(find_winner(&job, NULL)) if open_row(&job, X, centers, metric) else None
 
 
-def map_step_on_row(X, centers, metric, plan, double step, hits, double fading):
+def distance_of_row(X, centers, metric):
+    cdef OneRow job
+    if not open_row(&job, X, centers, metric):
+        return None
+    distance = empty(1)
+    find_winner(&job, <double*>cells_of(distance))
+    return distance
+
+
+cdef step_centers(OneRow* job, Lesson* lesson, centers):
+    """Returns new centers, which become the job's."""
+    cdef bint is_single = job.kernels == float32_kernels
+    moved = centers.astype(DOUBLE_TYPE) if is_single else centers.copy()
+    lesson.n_units, lesson.centers = job.n_units, <double*>cells_of(moved)
+    finish(job.kernels.learn_online(&job.team, &job.table, lesson))
+    if is_single:
+        moved = moved.astype(SINGLE_TYPE)
+    job.centers = cells_of(moved)
+    return moved
+
+
+def map_step_on_row(
+    X, centers, metric, grid, tuple rules, double step, double n_steps, hits, double fading
+):
     """Returns the new centers, the label, the error in an array, and the new hits."""
     cdef OneRow job
     if not open_row(&job, X, centers, metric):
@@ -72,25 +112,19 @@ def map_step_on_row(X, centers, metric, plan, double step, hits, double fading):
     cdef Lesson lesson = lesson_of(KOHONEN, None, 0)
     cdef Py_ssize_t unit, first = 0
     cdef double sigma, rate
-    lattice, neighborhood, sigmas, rates, n_steps = plan
+    neighborhood, sigmas, rates = rules
     fill_from(sigmas.formula, n_steps, &step, 1, &sigma)
     fill_from(rates.formula, n_steps, &step, 1, &rate)
-    read_grid(&lesson.grid, lattice.grid, job.n_units)
-    moved = centers.astype(DOUBLE_TYPE)
+    read_grid(&lesson.grid, grid, job.n_units)
     lesson.n_steps, lesson.order, lesson.sigmas, lesson.rates = 1, &first, &sigma, &rate
-    lesson.n_units, lesson.centers = job.n_units, doubles(moved, job.n_units * job.table.n_features)
     lesson.neighborhood = NEIGHBORHOODS.index(neighborhood)
-    finish(job.kernels.learn_online(&job.team, &job.table, &lesson))
+    moved = step_centers(&job, &lesson, centers)
 
-    job.centers = lesson.centers
-    if job.kernels == float32_kernels:
-        moved = moved.astype(centers.dtype)
-        job.centers = address(moved, FLOAT32, job.n_units * job.table.n_features)
     error, new_hits = empty(1), empty(job.n_units)
-    label = find_winner(&job, doubles(error, 1))
+    cdef Py_ssize_t winner = find_winner(&job, <double*>cells_of(error))
     cdef const double* before = doubles(hits, job.n_units)
-    cdef double* after = doubles(new_hits, job.n_units)
+    cdef double* after = <double*>cells_of(new_hits)
     for unit in range(job.n_units):
         after[unit] = fading * before[unit]
-    after[indices(label, 1)[0]] += 1
-    return moved, label, error, new_hits
+    after[winner] += 1
+    return moved, label_array(winner), error, new_hits

@@ -24,7 +24,8 @@ cdef void move_unit(Online* job, Py_ssize_t unit, Py_ssize_t row, double step) n
         factor = inverse_root(square_of(center, n_features))
         for feature in range(n_features):
             center[feature] *= factor
-    pack_unit(&job.book, unit)
+    cross_units(True, 1, &job.book, unit)
+    set_bias(&job.book, unit)
 
 
 cdef void set_handicap(const Online* job, Py_ssize_t unit) noexcept nogil:
@@ -142,8 +143,7 @@ cdef void find_fuzzy_steps(const Online* job, Py_ssize_t row, real least) noexce
     cdef const Lesson* lesson = &job.lesson
     cdef Py_ssize_t unit
     if not is_sound(least):
-        for unit in range(lesson.n_units):
-            unpack_unit(&job.book, unit)
+        unpack_units(&job.book, 0, lesson.n_units)
         remeasure_scores(&job.book, job.table, row, job.scores, &least)
     cdef real total
     cdef const real* terms = fuzzy_terms(

@@ -95,12 +95,13 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
     take_panel(&job.book, &arena)
     job.scores = take_scores(&arena, &job.book, 1)
     job.lows = <real*>take(&arena, job.book.n_padded // TILE_VECS, sizeof(real))
-    job.steps = <real*>take(&arena, job.book.n_padded, sizeof(real))
+    cdef Py_ssize_t margin = round_up(lesson.grid.sides[1] + LANES, LANES)  # for whole lines
+    job.steps = <real*>take(&arena, job.book.n_padded + 2 * margin, sizeof(real)) + margin
     job.handicaps = <real*>take(&arena, job.book.n_padded + LANES, sizeof(real))
     job.shortlist = <Py_ssize_t*>take(&arena, job.book.n_padded, sizeof(Py_ssize_t))
     job.staged = <real*>take(&arena, 4 * table.n_features, sizeof(real))
     if lesson.rule == KOHONEN:
-        take_coordinates(&job, &arena)
+        open_map(&job, &arena)
     cdef Status status = NO_MEMORY
     if not anyone(&job, arena.failed):
         pack_panel(&job.book)
@@ -109,11 +110,10 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
             if unit < lesson.n_units and lesson.balance != UNBALANCED:
                 set_handicap(&job, unit)
         status = run_lesson(&job, &n_taken)
-        for unit in range(lesson.n_units):
-            if lesson.rule == KOHONEN or lesson.rule == FUZZY:
-                unpack_unit(&job.book, unit)
-            elif lesson.balance == CONSCIENCE:
-                lesson.shares[unit] = job.handicaps[unit]
+        if lesson.rule == KOHONEN or lesson.rule == FUZZY:
+            unpack_units(&job.book, 0, lesson.n_units)
+        for unit in range(lesson.n_units if lesson.balance == CONSCIENCE else 0):
+            lesson.shares[unit] = job.handicaps[unit]
     release(&arena, status)
     if member == 0:
         course.status, course.n_taken = status, n_taken

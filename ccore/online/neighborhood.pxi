@@ -3,14 +3,12 @@
 cdef extern from *:
     # Below 2 to this power h is lost in rounding, and its denormals would be slow.
     const double FAINTEST "(REAL_BITS == 32 ? -25.0 : -54.0)"
-    const double REPULSION_REACH "1.5"  # in distances of the nearest unit; see `limit_repulsion`
 
 
 cdef void take_coordinates(Online* job, Arena* arena) noexcept nogil:
     cdef const Grid* grid = &job.lesson.grid
     cdef Py_ssize_t unit, n_padded = job.book.n_padded
     cdef int axis
-    job.row_length = job.n_all_units // grid.sides[0]
     for axis in range(grid.n_axes):
         job.squared_spacings[axis] = <real>grid.squared_spacings[axis]
     job.coordinates = <real*>take(arena, grid.n_axes * n_padded, sizeof(real))
@@ -21,15 +19,25 @@ cdef void take_coordinates(Online* job, Arena* arena) noexcept nogil:
             ]
 
 
+cdef inline double inverse_square(double sigma) noexcept nogil:
+    return 1 / max(sigma * sigma, 1e-20)
+
+
+cdef inline Py_ssize_t lines_in_reach(const Online* job, double sigma) noexcept nogil:
+    """How far along the first axis, either way, a unit can have a step."""
+    cdef const Grid* grid = &job.lesson.grid
+    cdef Neighborhood kind = job.lesson.neighborhood
+    cdef double reach = 1 if kind == BUBBLE or kind == EPANECHNIKOV else sqrt(-2 * LN_2 * FAINTEST)
+    reach *= (sigma + 1e-6) * (1.001 if grid.squared_spacings[0] == 1 else 1.16)
+    return <Py_ssize_t>min(reach, <double>grid.sides[0])
+
+
 cdef inline void find_reach(
     const Online* job, const Py_ssize_t* winner, double sigma, Py_ssize_t* start, Py_ssize_t* stop
 ) noexcept nogil:
     """The run of units, in whole vectors, outside which the first axis alone leaves no step."""
     cdef const Grid* grid = &job.lesson.grid
-    cdef Neighborhood kind = job.lesson.neighborhood
-    cdef double reach = 1 if kind == BUBBLE or kind == EPANECHNIKOV else sqrt(-2 * LN_2 * FAINTEST)
-    reach *= (sigma + 1e-6) * (1.001 if grid.squared_spacings[0] == 1 else 1.16)
-    cdef Py_ssize_t n_rows = <Py_ssize_t>min(reach, <double>grid.sides[0])
+    cdef Py_ssize_t n_rows = lines_in_reach(job, sigma)
     start[0], stop[0] = 0, job.book.n_units
     if not grid.wraps[0] or n_rows <= winner[0] < grid.sides[0] - n_rows:
         start[0] = max(0, (winner[0] - n_rows) * job.row_length - job.first_unit) // LANES * LANES
@@ -59,7 +67,7 @@ cdef inline void apply_neighborhood(
     cdef const Py_ssize_t* place = job.lesson.grid.coordinates + (job.first_unit + winner) * n_axes
     cdef vec center[MAX_AXES]
     cdef vec zero = v_set(0), one = v_set(1), faintest = v_set(FAINTEST), square, power, h
-    cdef double inverse = 1 / max(sigma * sigma, 1e-20)
+    cdef double inverse = inverse_square(sigma)
     cdef vec curvature = v_set(-inverse), decay = v_set(-inverse * (0.5 / LN_2))
     # Squared distances are whole quarters, so this edge is safe from rounding.
     cdef vec edge = v_set(floor(4 * min((sigma + 1e-9) * (sigma + 1e-9), 1e30)) / 4)
@@ -84,75 +92,3 @@ cdef inline void apply_neighborhood(
                 h = v_mul(h, v_fma(square, curvature, one))
             h = v_if_less(power, faintest, zero, h)
         v_store(steps + unit, v_mul(h, v_set(rate)))
-
-
-cdef void limit_repulsion(const Online* job, real limit) noexcept nogil:
-    """Spare the units whose scores are above `limit` from being pushed away.
-
-    A push grows with the distance, so a unit that is always pushed would run away.
-    """
-    cdef Py_ssize_t unit
-    cdef vec step
-    for unit from 0 <= unit < job.book.n_units by LANES:
-        step = v_load(job.steps + unit)
-        v_store(job.steps + unit, v_if_less(
-            v_load(job.scores + unit), v_set(limit), step, v_max(step, v_set(0))
-        ))
-
-
-cdef void repeat_steps(const Online* job, double weight) noexcept nogil:
-    """Make each step a into 1 - (1 - a)^weight. No push more than doubles a distance."""
-    cdef vec one = v_set(1), step, rest, logarithm, power
-    cdef Py_ssize_t unit
-    for unit from 0 <= unit < job.book.n_units by LANES:
-        step = v_load(job.steps + unit)
-        rest = v_max(v_sub(one, step), v_set(REAL_EPSILON / 2))
-        # The second term restores the digits of a small step that 1 - a rounds away.
-        logarithm = v_fma(
-            v_div(v_sub(v_sub(one, rest), step), rest), v_set(1 / LN_2), v_log2(rest)
-        )
-        power = v_min(v_max(v_mul(logarithm, v_set(min(weight, 1e30))), v_set(-100)), one)
-        v_store(job.steps + unit, v_if_less(step, one, v_sub(one, v_exp2(power)), one))
-
-
-cdef void spare_far_units(const Online* job, const real* row, real least) noexcept nogil:
-    cdef Metric metric = job.book.metric
-    cdef real reach = REPULSION_REACH
-    if metric == DOT:  # which says nothing of how far a unit is
-        least = sweep(EUCLIDEAN, job, NULL, row)
-    cdef double nearest = least
-    agree(job, &nearest, 0)
-    if metric != MANHATTAN and metric != CHEBYSHEV:
-        reach *= reach
-    limit_repulsion(job, reach * <real>nearest)
-
-
-cdef inline void find_map_steps(
-    const Online* job, Py_ssize_t step, const real* row, real least
-) noexcept nogil:
-    cdef const Lesson* lesson = &job.lesson
-    cdef double sigma = lesson.sigmas[step], rate = lesson.rates[step]
-    cdef double weight = weight_of(job.table, lesson.order[step])
-    cdef Py_ssize_t winner = pick_winner(job, lesson.order[step], least)
-    if lesson.neighborhood == GAUSSIAN and lesson.grid.n_axes == 2:
-        apply_neighborhood(GAUSSIAN, 2, job, winner, sigma, rate)
-    else:
-        apply_neighborhood(lesson.neighborhood, lesson.grid.n_axes, job, winner, sigma, rate)
-    if lesson.neighborhood == MEXICAN_HAT:
-        spare_far_units(job, row, least)
-    if weight != 1:
-        repeat_steps(job, weight)
-    if lesson.n_targets:
-        average_targets(job, lesson.targets + step * lesson.n_targets)
-
-
-cdef void average_targets(const Online* job, const double* targets) noexcept nogil:
-    """Step each unit's averages as its prototype steps, though never away."""
-    cdef Py_ssize_t target, unit, n_units = job.book.n_units
-    cdef double* averages = job.lesson.averages
-    cdef double value
-    for target in range(job.lesson.n_targets):
-        value = targets[target]
-        for unit in range(n_units):
-            averages[unit] += max(job.steps[unit], <real>0) * (value - averages[unit])
-        averages += job.n_all_units

@@ -14,6 +14,12 @@ cdef struct Online:
     real* coordinates  # of a map: (n_axes, n_padded)
     real squared_spacings[MAX_AXES]
     Py_ssize_t row_length
+    Py_ssize_t first_line  # that holds any of this thread's units
+    Py_ssize_t end_line
+    Py_ssize_t n_factors  # see gaussian.pxi
+    real* squares
+    real* factors  # null where they are not used
+    real line_end[LANES]  # ones for the lanes that a line fills in its last vector
     real* steps  # for each unit, the share of its way to the row
     real* handicaps  # see competition.pxi; scratch under FUZZY
     real* scores
@@ -148,15 +154,8 @@ cdef void step_on_sphere(const Online* job, const real* row) noexcept nogil:
         for feature in range(n_features):
             v_store(strip + feature * LANES, v_mul(v_load(strip + feature * LANES), factor))
         bias = v_load(job.book.bias + unit)
-        bias = v_if_less(one, bias, bias, v_if_less(zero, square, zero, one))  # as in `pack_unit`
+        bias = v_if_less(one, bias, bias, v_if_less(zero, square, zero, one))  # as in `set_bias`
         v_store(job.book.bias + unit, bias)
-
-
-cdef void unpack_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
-    cdef const real* column = book.panel + panel_index(unit, book.n_features)
-    cdef Py_ssize_t feature
-    for feature in range(book.n_features):
-        book.exact[unit * book.n_features + feature] = column[feature * LANES]
 
 
 cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit) noexcept nogil:
@@ -165,7 +164,7 @@ cdef Py_ssize_t remeasured_winner(const Online* job, Py_ssize_t row, real limit)
     for at in range(make_shortlist(job.scores, job.lows, job.book.n_units, limit, job.shortlist)):
         unit = job.shortlist[at]
         if job.lesson.rule != WINNER:
-            unpack_unit(&job.book, unit)
+            unpack_units(&job.book, unit, unit + 1)
         value = distance_to(&job.book, unit, job.table, row)
         if value < least:
             winner, least = unit, value

@@ -2,9 +2,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from instar._lattice import Grid
-from instar._training.kohonen import Plan
 from instar._training.network import Network
 from instar._types import Floats, Indices
+from instar.schedules import Schedule
 
 METRICS: tuple[str, ...]
 NEIGHBORHOODS: tuple[str, ...]
@@ -21,8 +21,17 @@ def schedule_values(
     formula: tuple[int, float, float], n_steps: int, steps: Floats, values: Floats
 ) -> None: ...
 def winner_of_row(X: object, centers: Floats, metric: str) -> Indices | None: ...
+def distance_of_row(X: object, centers: Floats, metric: str) -> Floats | None: ...
 def map_step_on_row(
-    X: object, centers: Floats, metric: str, plan: Plan, step: int, hits: Floats, fading: float
+    X: object,
+    centers: Floats,
+    metric: str,
+    grid: Grid,
+    rules: tuple[str, Schedule, Schedule],
+    step: int,
+    n_steps: int,
+    hits: Floats,
+    fading: float,
 ) -> tuple[Floats, Indices, Floats, Floats] | None: ...
 def environment(name: bytes) -> str: ...
 def padded_width(n_columns: int) -> int: ...
@@ -109,7 +118,15 @@ class Rows:
     def learn_instar(
         self, order: Indices, centers: Floats, rates: Floats, threshold: float
     ) -> None: ...
-    def fuzzy_tally(self, centers: Floats, m: float, pulls: bool, sums: Floats, winners: Indices | None, distances: Floats | None) -> None: ...
+    def fuzzy_tally(
+        self,
+        centers: Floats,
+        m: float,
+        pulls: bool,
+        sums: Floats,
+        winners: Indices | None,
+        distances: Floats | None,
+    ) -> None: ...
     def memberships(self, centers: Floats, m: float, shares: Floats) -> None: ...
     def resonate(
         self, source: Network, classes: Indices | None, labels: Indices, next_row: int

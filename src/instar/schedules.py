@@ -35,7 +35,7 @@ class Schedule:
         >>> Linear(1.0, 0.5)([0, 1, 2, 3], n_steps=3)
         array([1.  , 0.75, 0.5 , 0.5 ])
         """
-        steps = np.array(steps, np.float64, order="C")
+        steps = np.asarray(steps, np.float64, order="C")
         values = np.empty_like(steps)
         core.schedule_values(self.formula, n_steps, steps, values)
         return values

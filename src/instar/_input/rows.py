@@ -160,7 +160,9 @@ class Rows(core.Rows):
         self.memberships(self.own(centers), m, shares)
         return shares
 
-    def fuzzy_sums(self, centers: Floats, m: float, pulls: bool, nearest: tuple[Indices, Floats] | None = None) -> Floats:
+    def fuzzy_sums(
+        self, centers: Floats, m: float, pulls: bool, nearest: tuple[Indices, Floats] | None = None
+    ) -> Floats:
         """A column for each unit: its sums of u^m x if it `pulls`, then its sum of u^m.
 
         The objective is at [-1, 0]. Any `nearest` takes the winners and their distances.

@@ -96,21 +96,25 @@ class MapSettings:
         return long + (needs_even_rows and long % 2), short
 
     def _plan(self, lattice: Lattice, n_steps: int) -> Plan:
-        arguments = self.neighborhood, self.sigma, self.learning_rate, max(lattice.shape)
+        return Plan(lattice, *self._rules_on(lattice), n_steps)
+
+    def _rules_on(self, lattice: Lattice) -> tuple[str, Schedule, Schedule]:
+        """The neighbourhood, and the schedules of sigma and the learning rate."""
         try:
-            rules = _remembered_rules(*arguments)
+            return _remembered_rules(
+                self.neighborhood, self.sigma, self.learning_rate, lattice.shape
+            )
         except TypeError:  # a list or an array has no hash
-            rules = _rules(*arguments)
-        return Plan(lattice, *rules, n_steps)
+            return _rules(self.neighborhood, self.sigma, self.learning_rate, lattice.shape)
 
 
 def _rules(
-    neighborhood: Any, sigma: Any, rate: Any, longest_side: int
+    neighborhood: Any, sigma: Any, rate: Any, shape: tuple[int, ...]
 ) -> tuple[str, Schedule, Schedule]:
     neighborhood = check_choice("neighborhood", neighborhood, core.NEIGHBORHOODS)
     if is_auto(sigma):
         last = _LAST_SIGMA[neighborhood]
-        sigma = (max(0.3 * longest_side, last), last)
+        sigma = (max(0.3 * max(shape), last), last)
     rate = _DEFAULT_RATE if is_auto(rate) else as_schedule("learning_rate", rate, most=1)
     return neighborhood, as_schedule("sigma", sigma), rate
 

@@ -129,10 +129,13 @@ class PrototypeModel(Transformer):
 
     def novelty_score(self, X: TableLike) -> Any:
         """Return each row's distance to its winner: higher for rows that fit worse."""
-        return self._data(X).per_row(Rows.nearest, self._units)[1]
+        distance = self._distance_if_one_row(X)
+        return self._data(X).per_row(Rows.nearest, self._units)[1] if distance is None else distance
 
     def quantization_error(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean distance to the winner."""
+        if sample_weight is None and (distance := self._distance_if_one_row(X)) is not None:
+            return float(distance[0])
         return share_of(*self._data(X, sample_weight).total(_total_distance, self._units))
 
     def score(
@@ -157,6 +160,11 @@ class PrototypeModel(Transformer):
         if not self._takes_rows_as_they_are():
             return None
         return core.winner_of_row(X, self.cluster_centers_, self._metric)
+
+    def _distance_if_one_row(self, X: TableLike) -> Floats | None:
+        if not self._takes_rows_as_they_are():
+            return None
+        return core.distance_of_row(X, self.cluster_centers_, self._metric)
 
     def _gate(self, dtype: np.dtype[Any]) -> Gate:
         return Gate(dtype, self._metric, thread_count(self.n_threads))

@@ -140,26 +140,22 @@ class SOM(MapSettings, PrototypeModel):
         `history_` then describe the latest chunk. The arguments are those of `fit`.
         """
         if sample_weight is None and self._takes_rows_as_they_are():
-            plan, hits = self._plan(self.lattice_, self._n_steps), self._hits
+            lattice, hits = self.lattice_, self._hits
             step = core.map_step_on_row(
                 X,
                 self.cluster_centers_,
                 self._metric,
-                plan,
+                lattice.grid,
+                self._rules_on(lattice),
                 self._step,
+                self._n_steps,
                 hits,
                 _fading(1, len(hits)),
             )
             if step is not None:
-                centers, labels, history, hits = step
-                self.__dict__.update(
-                    cluster_centers_=centers,
-                    labels_=labels,
-                    history_=history,
-                    _hits=hits,
-                    _step=self._step + 1,
-                    n_iter_=self.n_iter_ + 1,
-                )
+                self.cluster_centers_, self.labels_, self.history_, self._hits = step
+                self._step += 1
+                self.n_iter_ += 1
                 return self
         return super().partial_fit(X, y, sample_weight)
 

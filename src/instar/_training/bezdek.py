@@ -37,7 +37,10 @@ class Bezdek:
     def _assign(self, centers: Floats, is_last: bool) -> None:
         if is_last:
             sums, distances = zip(*self._data.each(_last_pass, centers, self._m), strict=True)
-            total, self.quantization_error = np.sum(sums, 0), sum(distances) / self._data.census.weight
+            total, self.quantization_error = (
+                np.sum(sums, 0),
+                sum(distances) / self._data.census.weight,
+            )
         else:
             total = self._data.total(Rows.fuzzy_sums, centers, self._m, True)
         self.centers, self._sums, self.weights = centers, total[:-2].T, total[-2].copy()
