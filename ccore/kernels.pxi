@@ -51,6 +51,7 @@ include "art/geometry.pxi"
 include "art/templates.pxi"
 include "art/sphere.pxi"
 include "art/boxes.pxi"
+include "art/ranking.pxi"
 include "art/resonance.pxi"
 
 cdef Kernels kernels

@@ -280,3 +280,65 @@ def test_bounds_from_a_frame_are_checked_by_name():
     frame = pd.DataFrame({"a": [0, 1], "b": [5, 90]})
     with pytest.raises(ValueError, match="bounds has columns"):
         FuzzyART(bounds=(frame[["b", "a"]].min(), frame[["b", "a"]].max())).fit(frame)
+
+
+def test_far_rows_go_to_the_box_on_their_side(target, dtype):
+    X, y = np.array([[0], [8], [10]], dtype), ["low", "high", "high"]
+    model, twin = FuzzyARTMAP().fit(X, y), reference.FuzzyART(0.75, bounds=(0, 10))
+    for row, label in zip(X, y, strict=True):
+        twin.present(row, label)
+    far = np.array([[20], [50], [60], [1e6], [-20], [-1e6]], dtype)
+    expected = ["high"] * 4 + ["low"] * 2
+    assert model.predict(far).tolist() == [twin.classes[twin.predict(r)] for r in far] == expected
+    assert model.classes_[model.predict_proba(far).argmax(1)].tolist() == expected
+    assert (np.diff(model.novelty_score(far[:4])) > 0).all()
+    full = FuzzyART(0.75, bounds=(0, 10), max_categories=2).fit(X)
+    with pytest.warns(UserWarning, match="max_categories"):
+        assert full.partial_fit(far).labels_.tolist() == [1, 1, 1, 1, 0, 0]
+
+
+def test_without_vigilance_rounding_founds_no_category(target, dtype, rng):
+    for n_features in [1, 2, 9] * 20:
+        X = rng.normal(size=(30, n_features)).astype(dtype)
+        model = FuzzyART(0).fit(X)
+        assert model.n_categories_ == 1
+        assert np.isfinite(model.novelty_score(X)).all()
+        assert FuzzyARTMAP(0).fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) == 1
+
+
+def test_bounds_narrower_than_a_box_are_refused():
+    model = FuzzyART(0.5, bounds=(0, 100)).partial_fit([[0], [40], [90]])
+    with pytest.raises(ValueError, match="narrower than a box"):
+        model.set_params(bounds=(0, 10)).partial_fit([[90]])
+    assert model.predict([[20], [90]]).tolist() == [0, 1]
+    with pytest.raises(ValueError, match="at most 1e100"):
+        FuzzyART(bounds=(-1e308, 1e308)).fit([[0], [1]])
+
+
+@pytest.mark.parametrize("ids", [[1, 2], [2**60 + 1, 2**60 + 2]])
+def test_integer_classes_of_two_types_stay_whole_and_apart(ids):
+    model = FuzzyARTMAP().partial_fit([[0], [1]], np.array(ids, np.uint64), classes=ids)
+    model.partial_fit([[0.1], [0.5]], [ids[0], -3], classes=[])
+    assert model.classes_.dtype.kind == "i"
+    assert model.predict([[0], [1], [0.5]]).tolist() == [*ids, -3]
+
+
+@pytest.mark.parametrize(
+    ("y", "classes", "message"),
+    [
+        ([b"a", b"b"], [3], "earlier ones are like"),
+        (["a", "b"], ["a", 1], "all text or all numbers"),
+        ([b"a", 3], None, "all text or all numbers"),
+        (np.ma.array([1, 2], mask=[0, 1]), None, "masked"),
+        (np.array(["2020", "NaT"], "datetime64"), None, "NaT at row 1"),
+        (np.array([1, 2**63], np.uint64), [-1], "No integer type"),
+    ],
+)
+def test_labels_that_would_be_changed_are_refused(y, classes, message):
+    with pytest.raises(ValueError, match=message):
+        FuzzyARTMAP().partial_fit([[0], [1]], y, classes)
+
+
+def test_score_refuses_labels_of_another_kind():
+    with pytest.raises(ValueError, match="earlier ones are like"):
+        FuzzyARTMAP().fit([[0], [1]], [0, 1]).score([[0], [1]], ["0", "1"])

@@ -175,6 +175,15 @@ def test_artmap_with_a_limit(dtype, rng):
     assert_array_equal(given["classes"][given.predict()], model.predict(X))
 
 
+def test_a_feature_without_a_scale_must_be_constant(dtype, rng):
+    X = rng.random((100, 2), dtype)
+    given = Arguments(X, scales=np.array([1, 0], dtype))
+    assert given.status("art_learn") == api.INSTAR_BAD_VALUE
+    X[:, 1] = 3
+    given.run("art_learn")
+    assert given.status("art_learn", rows=X + 1) == api.INSTAR_BAD_VALUE
+
+
 def spoiled(value):
     def spoil(array):
         array = array.copy()

@@ -298,6 +298,15 @@ def test_net_joins_neighbors():
     assert len(plot.net(instar.KMeans(3).fit(X), X).lines) == 2
 
 
+def test_net_draws_rows_where_a_cosine_model_sees_them():
+    model = instar.KMeans(3, metric="cosine").fit(X + 50)
+    ax = plot.net(model, X + 50)
+    assert_allclose(ax.lines[0].get_xydata(), instar.reference.unit_length(X + 50)[:, :2])
+    assert "unit length" in ax.get_xlabel()
+    with pytest.raises(ValueError, match="infinity"):
+        plot.net(model, X + np.inf)
+
+
 def test_boxes_have_the_corners_and_colors_of_their_categories():
     rows = [[0, 0], [1, 2], [8, 7], [9, 9], [0, 9]]
     for model, owners in [

@@ -21,7 +21,10 @@ cdef void encode_point(const Network* network, Inputs* inputs, Py_ssize_t r) noe
 cdef inline vec grown_side_term(
     vec total, vec cells, const real* low, const real* scale, Py_ssize_t n_features
 ) noexcept nogil:
-    cdef vec side = v_sub(v_max(cells, v_set(low[n_features])), v_min(cells, v_set(low[0])))
+    # The subtraction goes to the multipliers, as the adders have the least and greatest to find.
+    cdef vec side = v_fnma(
+        v_min(cells, v_set(low[0])), v_set(1), v_max(cells, v_set(low[n_features]))
+    )
     return v_fma(side, v_set(scale[0]), total)
 
 
@@ -72,7 +75,7 @@ cdef double box_size(
             extent, v_set(low[feature]), low + feature, <const real*>network.scales + feature,
             n_features,
         )
-    return n_features - <double>v_least(extent)
+    return max(0.0, n_features - <double>v_least(extent))
 
 
 cdef Formulas BOX_FORMULAS = Formulas(encode_point, overlap_boxes, copy_point, grow_box, box_size)

@@ -2,6 +2,8 @@
 #
 # A geometry gives an input I and a category w an overlap, and each a size. Then
 #     choice T = overlap / (choice + |w|),    match = overlap / |I|.
+# A negative overlap is divided by choice + |I| instead, or the smallest category would win any row
+# that is far from all.
 #
 # Vector lanes run across the rows of a panel, so a category that has just learned is rescored
 # for all of them at once, and each overlap has the same bits however it is reached.

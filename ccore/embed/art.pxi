@@ -4,8 +4,25 @@ cdef void check_scales(Call* call, const void* scales, Py_ssize_t n_features) no
     cdef Py_ssize_t at
     cdef double scale
     for at in range(n_features if require(call, scales != NULL) else 0):
-        scale = (<const float*>scales)[at] if call.real_bytes == 4 else (<const double*>scales)[at]
+        scale = cell_of(call, scales, at)
         check_range(call, &scale, 1, DBL_MAX)
+
+
+cdef inline double cell_of(const Call* call, const void* cells, Py_ssize_t at) noexcept nogil:
+    return (<const float*>cells)[at] if call.real_bytes == 4 else (<const double*>cells)[at]
+
+
+cdef void check_constants(Call* call, const Table* table, const Network* network) noexcept nogil:
+    """A feature without a scale must have one value, in the rows to be learned and the boxes."""
+    cdef const void* first = network.prototypes if network.n_categories else <void*>table.values
+    cdef Py_ssize_t row, at, n_features = table.n_features
+    for at in range(n_features if call.status == INSTAR_OK and network.geometry == BOXES else 0):
+        for row in range(table.n_rows if cell_of(call, network.scales, at) == 0 else 0):
+            require(
+                call,
+                cell_of(call, table.values, row * n_features + at) == cell_of(call, first, at),
+                INSTAR_BAD_VALUE,
+            )
 
 
 cdef Network network_of(
@@ -64,6 +81,7 @@ cdef int art_learn(
     )
     network.vigilance, network.learning_rate, network.classes = vigilance, learning_rate, classes
     network.max_categories = max_categories if max_categories else PY_SSIZE_T_MAX
+    check_constants(&call, &table, &network)
     check_indices(&call, row_classes, n_rows, PY_SSIZE_T_MAX)
     if check_indices(&call, classes, network.n_categories, PY_SSIZE_T_MAX):
         succeeded(&call, call.kernels.resonate(

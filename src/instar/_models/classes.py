@@ -16,6 +16,8 @@ from instar._types import Indices, TableLike
 def read_targets(y: ArrayLike | None, n_rows: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("This model requires y to be passed, but the target y is None")
+    if np.ma.is_masked(y):
+        raise ValueError("y has masked entries, but no target may be missing")
     targets = np.asarray(y)
     if targets.ndim not in (1, 2) or len(targets) != n_rows:
         raise ValueError(
@@ -34,12 +36,15 @@ def read_labels(y: ArrayLike | None, n_rows: int) -> NDArray[Any]:
             scikit_learn_class("DataConversionWarning", UserWarning),
             stacklevel=2,
         )
-    if labels.dtype.kind == "U" and isinstance(y, list | tuple):
-        _check_one_kind(np.array(y, dtype=object).ravel())  # NumPy would make text of numbers
-    return _checked(labels.ravel())
+    return _checked(y if isinstance(y, list | tuple) else labels)
 
 
-def _checked(labels: NDArray[Any]) -> NDArray[Any]:
+def _checked(given: Any) -> NDArray[Any]:
+    labels = np.asarray(given).ravel()
+    if labels.dtype.kind in "US" and isinstance(given, list | tuple):
+        _check_one_kind(np.array(given, dtype=object).ravel())  # NumPy would make text of numbers
+    if labels.dtype.kind in "mM" and np.isnat(labels).any():
+        raise ValueError(f"Unknown label type: y has NaT at row {np.isnat(labels).argmax()}")
     if labels.dtype.kind == "O":
         _check_one_kind(labels)
         if not isinstance(labels[0], str):
@@ -55,10 +60,15 @@ def _checked(labels: NDArray[Any]) -> NDArray[Any]:
     return labels
 
 
+def _kind_of(label: object) -> type | None:
+    """None for any number."""
+    return next((kind for kind in (str, bytes, np.datetime64) if isinstance(label, kind)), None)
+
+
 def _check_one_kind(labels: NDArray[Any]) -> None:
-    is_text = isinstance(labels[0], str)
+    kind = _kind_of(labels[0])
     for row, label in enumerate(labels):
-        if isinstance(label, str) != is_text or not np.isscalar(label):
+        if not np.isscalar(label) or (type(label) is not kind and _kind_of(label) is not kind):
             raise ValueError(
                 f"Unknown label type: y has {label!r} at row {row}. Classes must be all text or "
                 "all numbers, and none missing"
@@ -69,20 +79,33 @@ def merge_classes(
     known: NDArray[Any] | None, labels: ArrayLike, announced: ArrayLike | None = None
 ) -> NDArray[Any]:
     """The sorted union of the known classes, some labels, and the classes announced with them."""
-    if announced is not None:
+    if announced is not None and np.size(announced):
         return merge_classes(merge_classes(known, labels), announced)
-    new: NDArray[Any] = np.unique(_checked(np.asarray(labels).ravel()))
+    new: NDArray[Any] = np.unique(_checked(labels))
     if known is None:
         return new
-    if isinstance(known[0], str) != isinstance(new[0], str):
-        raise ValueError(
-            f"y has classes such as {new[0]!r}, but earlier ones are like {known[0]!r}"
-        )
+    _check_alike(new, known)
+    if {known.dtype.kind, new.dtype.kind} == {"i", "u"} and np.result_type(known, new).kind == "f":
+        # Floats would fuse large identifiers.
+        numbers = sorted({*known.tolist(), *new.tolist()})
+        if numbers[0] < 0 and numbers[-1] >= 2**63:
+            raise ValueError(f"No integer type holds both classes {numbers[0]} and {numbers[-1]}")
+        return np.array(numbers, np.int64 if numbers[0] < 0 else np.uint64)
     return np.union1d(known, new)
 
 
+def _check_alike(labels: NDArray[Any], classes: NDArray[Any]) -> None:
+    if _kind_of(classes[0]) is not _kind_of(labels[0]):
+        raise ValueError(
+            f"y has classes such as {labels[0]!r}, but earlier ones are like {classes[0]!r}"
+        )
+
+
 def class_numbers(classes: NDArray[Any], labels: NDArray[Any]) -> Indices:
-    return np.searchsorted(classes, labels)
+    is_whole = classes.dtype.kind in "iu"  # and then not to be compared as floats
+    return np.searchsorted(
+        classes, labels.astype(classes.dtype, copy=False) if is_whole else labels
+    )
 
 
 class Classifier(Estimator):
@@ -96,8 +119,9 @@ class Classifier(Estimator):
     def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the accuracy."""
         predicted = np.asarray(self.predict(X))
-        is_right = predicted == read_labels(y, len(predicted))
-        return weighted_mean(is_right, read_weights(sample_weight, len(predicted)))
+        labels = read_labels(y, len(predicted))
+        _check_alike(labels, self.classes_)
+        return weighted_mean(predicted == labels, read_weights(sample_weight, len(predicted)))
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from instar._input.arguments import check_number, check_positive
 from instar._input.data import Data
-from instar._input.gate import check_columns
+from instar._input.gate import GREATEST_CELL, check_columns
 from instar._input.rows import Rows
 from instar._models.classes import Classifier, class_numbers, merge_classes, read_labels
 from instar._models.resonance import ResonanceClusterer, ResonanceModel
@@ -67,7 +67,14 @@ class BoxModel(ResonanceModel):
         if (bounds != self.bounds_).any():
             self.bounds_, ranges = bounds, bounds[1] - bounds[0]
             scales = 1 / np.maximum(ranges, np.finfo(data.gate.dtype).tiny)
-            network = network.with_scales(np.where(ranges > 0, scales, 0 if is_auto else 1))
+            scales = np.where(ranges > 0, scales, 0 if is_auto else 1)
+            network = network.with_scales(scales)
+            sides = np.diff(network.prototypes.astype(np.float64), axis=1)[:, 0]
+            if not is_auto and (sides * scales).mean(axis=1).max(initial=0) > 1 + 1e-6:
+                raise ValueError(
+                    f"bounds={self.bounds!r} are narrower than a box that has been learned. "
+                    "Widen them, or start afresh with fit"
+                )
         return replace(
             network,
             choice=check_positive("choice", self.choice),
@@ -95,8 +102,14 @@ def _read_bounds(bounds: Any, data: Data) -> Floats:
     for bound in bounds:
         if hasattr(bound, "iloc"):  # a pandas series, such as a frame's min()
             check_columns(tuple(bound.index), data.source.columns, "bounds")
-    if not (np.isfinite([low, high]).all() and (low <= high).all() and (low < high).any()):
-        raise ValueError(f"bounds must be finite, with low under high, got {bounds!r}")
+    if not (
+        (np.abs([low, high]) <= GREATEST_CELL[8]).all()
+        and (low <= high).all()
+        and (low < high).any()
+    ):
+        raise ValueError(
+            f"bounds must be finite, at most 1e100 in size, with low under high, got {bounds!r}"
+        )
     return np.array([low, high])
 
 
@@ -155,7 +168,7 @@ class FuzzyARTMAP(BoxModel, Classifier):
     """
 
     def fit(self, X: TableLike, y: ArrayLike) -> Self:
-        """Start afresh, and pass over the rows until nothing changes, `n_epochs` times at most."""
+        """Start afresh, and pass over the rows until no label changes, `n_epochs` times at most."""
         return self._adopt(self._learn(X, (y, None), is_chunk=False)[0])
 
     def partial_fit(self, X: TableLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:

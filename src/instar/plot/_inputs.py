@@ -35,15 +35,17 @@ def read_map(model: object) -> SOM:
     return som
 
 
-def read_segments(segments: Segments, som: SOM | None = None) -> Indices:
-    """Each unit's segment. If `som` is given, they must fit it."""
+def read_segments(segments: Segments, som: SOM) -> Indices:
+    """Each unit's segment."""
     if not isinstance(segments, Segments):
         raise TypeError(
             f"segments must be the result of som.segment(n), got {type(segments).__name__}"
         )
-    if som is not None and segments.som_.lattice_ != som.lattice_:
+    theirs = segments.som_
+    if (theirs.lattice_, theirs.n_features_in_) != (som.lattice_, som.n_features_in_):
         raise ValueError(
-            f"segments belong to a map on {segments.som_.lattice_}, not on {som.lattice_}"
+            f"segments belong to a map on {theirs.lattice_} of {theirs.n_features_in_} features, "
+            f"not on {som.lattice_} of {som.n_features_in_}"
         )
     return segments.unit_segments_
 

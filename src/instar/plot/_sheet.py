@@ -23,7 +23,7 @@ _DENSE_SIDE = 40  # beyond this many, cells are a few pixels across
 
 
 class Sheet:
-    """Checks its arguments first, so that an error leaves no figure behind."""
+    """Checks the model and segments first, so that an error leaves no figure behind."""
 
     def __init__(self, model: object, segments: Segments | None) -> None:
         self.som = read_map(model)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba_array
 
+from instar._input.gate import Gate
 from instar._models.classes import class_numbers
 from instar._models.estimator import Estimator
 from instar._models.fuzzy_art import BoxModel, FuzzyART, FuzzyARTMAP
@@ -94,8 +95,11 @@ def _open_plane(
     if len(columns) != 2:
         raise ValueError(f"features must be two columns, got {features!r}")
     source = model._later_source(X)
-    points = source.read(source.dtype)[:, columns]
+    metric = getattr(model, "_metric", "euclidean")
+    # Under cosine the prototypes are at unit length, so the rows must be drawn there too.
+    points = Gate(source.dtype, metric, 1, cells="missing").admit(source).as_seen()[:, columns]
+    note = " (rows at unit length)" * (metric == "cosine")
     ax = open_axes(ax)
-    ax.set_xlabel(names[columns[0]], **LITERAL)
-    ax.set_ylabel(names[columns[1]], **LITERAL)
+    ax.set_xlabel(names[columns[0]] + note, **LITERAL)
+    ax.set_ylabel(names[columns[1]] + note, **LITERAL)
     return ax, columns, points

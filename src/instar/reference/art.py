@@ -118,7 +118,10 @@ class FuzzyART(ART):
         return np.concatenate([scaled, 1 - scaled])
 
     def choice_value(self, pattern: Floats, weights: Floats) -> float:
-        return float(np.minimum(pattern, weights).sum() / (self.choice + weights.sum()))
+        overlap = np.minimum(pattern, weights).sum()
+        # Far beyond the bounds, dividing by |w| would favour the smallest box, wherever it lies.
+        size = weights.sum() if overlap >= 0 else len(pattern) / 2
+        return float(overlap / (self.choice + size))
 
     def match(self, pattern: Floats, weights: Floats) -> float:
         """|I ^ w| / d, as d less the sides of the grown box: a row's own copy gets exactly 1."""
