@@ -165,6 +165,7 @@ cdef void screen_direct(const Codebook* book, const Table* table, Block* block) 
     cdef const real* rows[MOST_BLOCK_ROWS]
     cdef Py_ssize_t r, n_features = book.n_features
     cdef double product
+    cdef bint is_sound
     # A sum of d terms of one sign errs by under (d + 2) eps / 2 of itself, plus what underflows.
     # Two scores and two float64 distances are compared.
     cdef double relative = (n_features + 4) * (REAL_EPSILON + DBL_EPSILON)
@@ -179,10 +180,7 @@ cdef void screen_direct(const Codebook* book, const Table* table, Block* block) 
         w_store(block.noises + r, w_set(noise))
     if book.metric == COSINE:
         for r in range(block.n_rows):
-            # Over some of the cells, a chord says nothing of the angle.
-            block.noises[r] += (
-                INFINITY if has_gaps(table, block.rows[r]) else cosine_noise(n_features)
-            )
+            block.noises[r] += cosine_noise(n_features)
             block.slacks[r] = 4 * REAL_EPSILON  # both unit vectors are rounded
     elif book.metric == DOT:  # terms of both signs: the error follows the lengths
         block.growth = 1
@@ -192,10 +190,20 @@ cdef void screen_direct(const Codebook* book, const Table* table, Block* block) 
     for r in range(block.n_rows, round_up(block.n_rows, TILE_ROWS)):
         rows[r] = rows[0]
 
-    if book.has_gaps:
-        direct_metrics(True, book, rows, block)
-    else:
+    cdef Py_ssize_t n_by_angle = 0
+    for r in range(block.n_rows if book.metric == COSINE else 0):
+        n_by_angle += has_gaps(table, block.rows[r])
+    if not book.has_gaps:
         direct_metrics(False, book, rows, block)
+    elif n_by_angle < block.n_rows:
+        direct_metrics(True, book, rows, block)
+    for r in range(block.n_rows if n_by_angle else 0):
+        if has_gaps(table, block.rows[r]):  # over some cells, a chord says nothing of the angle
+            is_sound = score_angles(
+                book, table, block.rows[r], rows[r], block.scores + r * book.n_padded,
+                block.lows + r * book.n_padded // TILE_VECS,
+            )
+            block.noises[r] += angle_noise(n_features) if is_sound else INFINITY
 
 
 cdef Block** open_direct(

@@ -175,3 +175,16 @@ def test_impute_keeps_complete_columns_as_they_are():
 def test_scaled_prototypes_cannot_be_edited(rng):
     with pytest.raises(ValueError, match="read-only"):
         SOM((2, 2), scale="range").fit(rng.random((9, 2))).weights_[0] = 0
+
+
+@pytest.mark.parametrize("spread", [1e-7, 1e-4, 1])
+@pytest.mark.parametrize("faintest", [0, 1e-30, 1e-3])
+def test_the_screen_of_angles_loses_no_winner(spread, faintest, target, dtype, rng):
+    """Angles that nearly tie, and units that are nearly or wholly zero where a row is observed."""
+    X, centers = (1 + spread * rng.normal(size=(2, 90, 6))).astype(dtype)
+    X[::2, 3:], X[::3, 1] = NAN, NAN
+    centers[40, :3] *= dtype(faintest)
+    centers[41] = 0
+    som = SOM.from_centers(centers, metric="cosine")
+    assert_array_equal(som.predict(X), som.winners(X, 90)[0][:, 0])
+    assert_array_equal(som.predict(-X), som.winners(-X, 90)[0][:, 0])

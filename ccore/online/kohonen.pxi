@@ -44,10 +44,12 @@ cdef void repeat_steps(const Online* job, double weight) noexcept nogil:
         v_store(job.steps + unit, v_if_less(step, one, v_sub(one, v_exp2(power)), one))
 
 
-cdef void spare_far_units(const Online* job, const real* row, real least) noexcept nogil:
+cdef void spare_far_units(
+    const Online* job, const real* row, real least, bint is_rescored
+) noexcept nogil:
     cdef Metric metric = job.book.metric
     cdef real reach = REPULSION_REACH
-    if metric == DOT:  # which says nothing of how far a unit is
+    if metric == DOT or is_rescored:  # the scores say nothing of how far a unit is
         least = sweep(EUCLIDEAN, job, NULL, row)
     cdef double nearest = least
     agree(job, &nearest, 0)
@@ -64,7 +66,11 @@ cdef inline void find_map_steps(
     cdef double weight = weight_of(job.table, lesson.order[step])
     if job.factors != NULL:
         find_factors(job, sigma)
-    cdef Py_ssize_t winner = pick_winner(job, lesson.order[step], least)
+    cdef bint by_angle = job.book.metric == COSINE and has_gaps(job.table, lesson.order[step])
+    cdef Py_ssize_t winner = (
+        winner_by_angle(job, lesson.order[step], row) if by_angle
+        else pick_winner(job, lesson.order[step], least)
+    )
     if job.factors != NULL:
         multiply_factors(job, winner, sigma, rate)
     elif lesson.neighborhood == GAUSSIAN and lesson.grid.n_axes == 2:
@@ -72,7 +78,7 @@ cdef inline void find_map_steps(
     else:
         apply_neighborhood(lesson.neighborhood, lesson.grid.n_axes, job, winner, sigma, rate)
     if lesson.neighborhood == MEXICAN_HAT:
-        spare_far_units(job, row, least)
+        spare_far_units(job, row, least, by_angle)
     if weight != 1:
         repeat_steps(job, weight)
     if lesson.n_targets:

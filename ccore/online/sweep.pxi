@@ -179,13 +179,21 @@ cdef inline Py_ssize_t first_unit_at(const Online* job, real least) noexcept nog
     return winner
 
 
+cdef Py_ssize_t winner_by_angle(
+    const Online* job, Py_ssize_t row, const real* staged
+) noexcept nogil:
+    """Under COSINE, the sweep's chords say nothing of a row with gaps."""
+    cdef real limit = INFINITY
+    if score_angles(&job.book, job.table, row, staged, job.scores, job.lows):
+        limit = v_least(lane_lows(job.lows, job.book.n_groups))
+    return remeasured_winner(job, row, limit + <real>angle_noise(job.book.n_features))
+
+
 cdef inline Py_ssize_t pick_winner(const Online* job, Py_ssize_t row, real least) noexcept nogil:
     """The first unit with the least score, unless that has overflowed or underflowed."""
     cdef double value = least
     cdef real faint = <real>(REAL_MIN / REAL_EPSILON)
     cdef Py_ssize_t winner = agree(job, &value, first_unit_at(job, least))
-    if job.book.metric == COSINE and has_gaps(job.table, row):  # the chords say nothing
-        return remeasured_winner(job, row, INFINITY)
     if not faint <= fabs(value) <= REAL_MAX:
         return remeasured_winner(job, row, 2 * faint if fabs(value) < faint else INFINITY)
     return winner

@@ -3,6 +3,7 @@
 Each rule runs on each target that this processor has, in both float widths, on 1 and 3 threads.
 """
 
+import math
 import platform
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -17,8 +18,9 @@ from instar import reference
 from instar._runtime import core, use_target
 from instar._types import Floats
 
-# Rows, units and features. None fills whole vectors, and the last brings in the int16 screen.
-SIZES = [(7, 2, 3), (67, 19, 5), (521, 161, 37)]
+# Rows, units and features. None fills whole vectors. The second brings in the cohorts, and the last
+# the int16 screen.
+SIZES = [(7, 2, 3), (1031, 35, 5), (521, 161, 37)]
 TOLERANCES = {"float32": 2e-5, "float64": 1e-11}  # as shares of the largest expected value
 MOST_ART_ROWS = 100  # the reference's time grows with the square of this
 
@@ -47,14 +49,25 @@ def _kmeans(X: Floats, start: Floats) -> Case:
     return _prototypes(make, reference.kmeans(X, start, max_iter=3))
 
 
-def _som(X: Floats, start: Floats, algorithm: str) -> Case:
-    make = partial(instar.SOM, len(start), algorithm=algorithm, init=start, sigma=1.5, n_epochs=1)
-    r = reference.lattice_distances((len(start),))
+def _som(X: Floats, start: Floats, algorithm: str, has_gaps: bool) -> Case:
+    n_lines = math.gcd(len(start), 7)
+    shape = n_lines, len(start) // n_lines
+    r = reference.lattice_distances(shape)
+    make = partial(instar.SOM, shape, algorithm=algorithm, init=start, sigma=1.5, shuffle=False)
+    gaps = np.where(has_gaps & (np.arange(X.size).reshape(X.shape) % 11 == 0), np.nan, 0)
+    n_epochs = 2 if algorithm == "batch" else 1
     if algorithm == "batch":
-        return _prototypes(make, reference.batch_som_epoch(X, start, r, 1.5))
-    for row in X:
-        start = reference.online_som_step(row, start, r, 1.5, 0.25)
-    return _prototypes(partial(make, learning_rate=0.25, shuffle=False), start)
+        for _ in range(n_epochs):
+            start = reference.batch_som_epoch(X + gaps, start, r, 1.5)
+    else:
+        for row in X + gaps:
+            start = reference.online_som_step(row, start, r, 1.5, 0.25)
+
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        model = make(n_epochs=n_epochs, learning_rate=0.25, n_threads=n_threads)
+        return [model.fit(X + gaps.astype(X.dtype)).cluster_centers_]
+
+    return Case(run, [start])
 
 
 def _fuzzy(X: Floats, start: Floats, m: float) -> Case:
@@ -96,7 +109,9 @@ def _cases(X: Floats, start: Floats) -> Iterator[tuple[str, Case]]:
         yield f"nearest, {metric}", _search(X, start, metric)
     yield "KMeans", _kmeans(X, start)
     for algorithm in ("batch", "online"):
-        yield f"SOM, {algorithm}", _som(X, start, algorithm)
+        rows = X[: len(start)]  # each wins one at least, so the map does not collapse into ties
+        yield f"SOM, {algorithm}", _som(X, rows, algorithm, has_gaps=False)
+        yield f"SOM, {algorithm}, gaps", _som(X, rows, algorithm, has_gaps=True)
     for m in (1.05, 2):
         yield f"FuzzyCMeans, m={m}", _fuzzy(X, start, m)
     yield "CompetitiveLearning", _layer(X, start)

@@ -1,0 +1,42 @@
+# The cosine screen for a row with gaps, where each unit's length counts the observed cells alone.
+
+cdef inline double angle_noise(Py_ssize_t n_features) noexcept nogil:
+    """How far off two of these scores can be, together with their float64 distances."""
+    return 4 * (n_features + 8) * (REAL_EPSILON + DBL_EPSILON)
+
+
+cdef bint score_angles(
+    const Codebook* book, const Table* table, Py_ssize_t row, const real* staged, real* scores,
+    real* lows,
+) noexcept nogil:
+    """Score each unit by 2 - 2 cos. False if a length was too short to have all its digits."""
+    cdef vec products[TILE_VECS]
+    cdef vec squares[TILE_VECS]
+    cdef const real* strips[TILE_VECS]
+    cdef Py_ssize_t first, unit, feature, n_features = book.n_features
+    cdef vec units, mask, score, low, zero = v_set(0), two = v_set(2), shortest = two
+    cdef vec slope = v_set(-2 * sqrt(n_features / max(table.observed[row], 1.0)))
+    cdef int v
+    for first from 0 <= first < book.n_units by GROUP:
+        for v in range(TILE_VECS):
+            unit = min(first + v * LANES, (book.n_units - 1) // LANES * LANES)
+            strips[v], products[v], squares[v] = book.panel + unit * n_features, zero, zero
+        for feature in range(n_features):
+            mask = v_set(staged[n_features + feature])
+            for v in range(TILE_VECS):
+                units = v_load(strips[v] + feature * LANES)
+                products[v] = v_fma(units, v_set(staged[feature]), products[v])
+                squares[v] = v_fma(v_mul(units, mask), units, squares[v])
+        low = v_set(INFINITY)
+        for v in range(TILE_VECS):
+            # The bias is 1 for a unit of zeros, and infinite for padding.
+            score = v_load(book.bias + first + v * LANES)
+            squares[v] = v_add(squares[v], v_min(score, two))
+            shortest = v_min(shortest, squares[v])
+            score = v_if_less(two, score, score, v_fma(
+                v_div(products[v], v_sqrt(v_max(squares[v], v_set(REAL_MIN)))), slope, two
+            ))
+            v_store(scores + first + v * LANES, score)
+            low = v_min(low, score)
+        v_store(lows + first // TILE_VECS, low)
+    return v_least(shortest) > n_features * REAL_MIN / REAL_EPSILON
