@@ -30,14 +30,18 @@ cdef struct Codebook:
     real* rounded_squares  # (n_features, n_padded), for rows with gaps
 
 
+cdef struct Wanted:  # memory to be fetched while tiles run
+    const char* start
+    const char* stop
+
+
 # One worker's scratch. With s = score + offset, a unit can be as near as a rival only if
 #     s <= (sqrt(rival's s * growth + noise) + slack)^2 + noise.
 cdef struct Block:
     Py_ssize_t capacity
     Py_ssize_t n_rows
     Py_ssize_t rows[MOST_BLOCK_ROWS]  # their numbers in the table
-    const char* wanted  # memory to prefetch
-    Py_ssize_t n_wanted
+    Wanted wanted
     double growth
     bint has_slack  # else slacks are taken as zero, and no root is needed
     double offsets[MOST_BLOCK_ROWS]

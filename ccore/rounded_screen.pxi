@@ -152,23 +152,24 @@ cdef inline void rounded_tiles(
     cdef const real* bias = book.rounded_bias + first_unit
     cdef real* out = block.scores + first_unit
     cdef real* lows = block.lows + first_unit // TILE_VECS
-    cdef int r, v, part, at
+    cdef const char* ahead
+    cdef int r, v, part, at, pace
     for top from 0 <= top < block.n_rows by TILE_ROWS:
         for r in range(TILE_ROWS):
             for v in range(n_vecs):
                 products[r][v] = i_zero()
+        ahead = block.wanted.start
+        pace = 8 * TILE_ROWS if ahead < block.wanted.stop else 0
         for cell in range(0, n_cells, 2):
+            prefetch(ahead)
+            ahead += pace
             for v in range(n_vecs):
                 units[v] = i_load(panel + (v * n_cells + cell) * INT_LANES)
             for r in range(TILE_ROWS):
                 pair = i_set_pair(rows[top + r] + cell)
                 for v in range(n_vecs):
                     products[r][v] = i_dot_pairs(pair, units[v], products[r][v])
-        if block.n_wanted > 0:
-            for r in range(TILE_ROWS):
-                prefetch(block.wanted + r * CACHE_LINE)
-            block.wanted += TILE_ROWS * CACHE_LINE
-            block.n_wanted -= TILE_ROWS * CACHE_LINE
+        block.wanted.start = ahead
         for r in range(TILE_ROWS):
             slope = v_set(slopes[top + r])
             for v in range(n_vecs):

@@ -39,7 +39,7 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
     cdef double* gains = job.gains + start // SEEDING_SPAN * MOST_TRIALS
     cdef double gain, to_score = 1 / (book.step * book.step) if book.step > 0 else 1
     cdef uint64_t bits, all_trials = (<uint64_t>1 << book.n_units) - 1
-    cdef Py_ssize_t r, row, trial, count
+    cdef Py_ssize_t r, row, trial, count, n_cells = round_up(book.n_features, 2)
     cdef const real* scores
     cdef uint64_t shortlists[MOST_BLOCK_ROWS]
     cdef vec limit
@@ -55,6 +55,9 @@ cdef void try_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker)
         if count == 0:
             break
         if book.step > 0:
+            if job.table.cells != NULL:
+                block.wanted.start = <const char*>(job.table.cells + start * n_cells)
+                block.wanted.stop = <const char*>(job.table.cells + (start + count) * n_cells)
             screen_rounded(book, job.table, block)
         else:
             screen_direct(book, job.table, block)

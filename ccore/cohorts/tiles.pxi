@@ -7,11 +7,6 @@ cdef enum:
     RANK_VECS = RANK // LANES
 
 
-cdef struct Wanted:  # memory to be fetched while tiles run
-    const char* start
-    const char* stop
-
-
 cdef inline void score_tile(
     bint masked, int n_units, const Rounded* units, const Py_ssize_t* listed, const int16_t* rank,
     real slope, Wanted* wanted, real* scores, vec* bests,
