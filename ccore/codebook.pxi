@@ -14,7 +14,7 @@ cdef struct Codebook:
     bint has_gaps  # in the rows to be searched
     Py_ssize_t n_units
     Py_ssize_t n_features
-    Py_ssize_t n_padded  # units, in whole tiles
+    Py_ssize_t n_padded  # units, in whole groups
     double* exact  # (n_units, n_features); at unit length under COSINE
     Py_ssize_t n_groups  # that hold units
     # The direct screen
@@ -79,7 +79,7 @@ cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) 
     book.has_gaps = table.observed != NULL
     book.n_units = n_units
     book.n_features = table.n_features
-    book.n_padded = round_up(n_units, INT_GROUP)
+    book.n_padded = round_up(n_units, GROUP)
     book.n_groups = (n_units + GROUP - 1) // GROUP
 
 
