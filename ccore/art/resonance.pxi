@@ -62,14 +62,16 @@ cdef Py_ssize_t best_above(
     """The best choice among the categories that overlap row r by `floor`; of any class for -1."""
     cdef const Network* network = job.network
     cdef Py_ssize_t category, best = NO_CATEGORY
+    cdef double choice, best_choice = -INFINITY
     for category in range(network.n_categories):
         if (
             job.overlaps[category * PANEL_ROWS + r] >= floor
             and category != network.blank
             and (of_class < 0 or network.classes[category] == of_class)
-            and (best < 0 or choice_of(job, r, category) > choice_of(job, r, best))
         ):
-            best = category
+            choice = choice_of(job, r, category)
+            best += (category - best) & -<Py_ssize_t>(choice > best_choice)
+            best_choice = max(best_choice, choice)
     return best
 
 

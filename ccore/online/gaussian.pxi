@@ -7,7 +7,7 @@
 cdef inline bint factors_pay(const Online* job) noexcept nogil:
     return (
         job.lesson.neighborhood == GAUSSIAN and job.lesson.grid.n_axes == 2
-        and 2 * job.row_length >= LANES and job.n_all_units > 2 * LANES
+        and (2 * job.row_length >= LANES or job.lesson.grid.sides[0] <= 8)
     )
 
 

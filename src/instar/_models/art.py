@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -74,7 +72,7 @@ class ART1(ResonanceClusterer):
 
     def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
         threshold = 0 if self.binarize is None else check_number("binarize", self.binarize, -np.inf)
-        return replace(network, choice=check_positive("choice", self.choice), threshold=threshold)
+        return network.but(choice=check_positive("choice", self.choice), threshold=threshold)
 
     def _cells(self) -> str:
         return "bits" if self.binarize is None else "finite"
@@ -138,8 +136,7 @@ class ART2A(ResonanceClusterer):
         return Network("sphere", np.empty((0, data.n_features), data.gate.dtype))
 
     def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
-        return replace(
-            network,
+        return network.but(
             learning_rate=check_number("learning_rate", self.learning_rate, most=1),
             threshold=check_number("threshold", self.threshold, most=1),
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,7 +55,8 @@ class BoxModel(ResonanceModel):
         return self._network.prototypes.copy()
 
     def _empty_network(self, data: Data) -> Network:
-        self.bounds_ = np.repeat([[np.inf], [-np.inf]], data.n_features, axis=1)
+        self.bounds_ = np.full((2, data.n_features), np.inf)
+        self.bounds_[1] = -np.inf
         self._n_bounding_rows = _ROWS_TO_FIX_BOUNDS
         return Network("boxes", np.empty((0, 2, data.n_features), data.gate.dtype))
 
@@ -69,14 +69,12 @@ class BoxModel(ResonanceModel):
             scales = 1 / np.maximum(ranges, np.finfo(data.gate.dtype).tiny)
             scales = np.where(ranges > 0, scales, 0 if is_auto else 1)
             network = network.with_scales(scales)
-            sides = np.diff(network.prototypes.astype(np.float64), axis=1)[:, 0]
-            if not is_auto and (sides * scales).mean(axis=1).max(initial=0) > 1 + 1e-6:
+            if not is_auto and network.n_categories and _widest(network, scales) > 1 + 1e-6:
                 raise ValueError(
                     f"bounds={self.bounds!r} are narrower than a box that has been learned. "
                     "Widen them, or start afresh with fit"
                 )
-        return replace(
-            network,
+        return network.but(
             choice=check_positive("choice", self.choice),
             learning_rate=check_number("learning_rate", self.learning_rate, most=1),
         )
@@ -88,6 +86,12 @@ class BoxModel(ResonanceModel):
             return self.bounds_
         least, most = extremes_of(data)
         return np.where(may_widen, [np.minimum(low, least), np.maximum(high, most)], self.bounds_)
+
+
+def _widest(network: Network, scales: Floats) -> float:
+    """The greatest mean side of a box, as a share of the bounds."""
+    sides = np.diff(network.prototypes.astype(np.float64), axis=1)[:, 0]
+    return float((sides * scales).mean(axis=1).max())
 
 
 def _read_bounds(bounds: Any, data: Data) -> Floats:
@@ -197,7 +201,7 @@ class FuzzyARTMAP(BoxModel, Classifier):
         known = None if self._network.classes is None else self.classes_
         self.classes_ = merge_classes(known, labels, announced)
         owners = self.classes_[:0] if known is None else known[self._network.classes]
-        self._network = replace(self._network, classes=class_numbers(self.classes_, owners))
+        self._network = self._network.but(classes=class_numbers(self.classes_, owners))
         return class_numbers(self.classes_, labels)
 
 

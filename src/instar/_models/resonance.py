@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 import warnings
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -75,8 +74,7 @@ class ResonanceModel(Estimator):
             draft._network = draft._empty_network(data)
         classes = draft._read_classes(y, data.n_rows)
         most = self.max_categories
-        network = replace(
-            draft._configure(draft._network, data, is_chunk),
+        network = draft._configure(draft._network, data, is_chunk).but(
             vigilance=check_number("vigilance", self.vigilance, most=1),
             max_categories=sys.maxsize if most is None else check_count("max_categories", most),
         )

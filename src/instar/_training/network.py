@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -33,13 +33,18 @@ class Network:
     sizes: Floats = field(default_factory=lambda: np.empty(0))
     classes: Indices | None = None
 
+    def but(self, **changes: Any) -> Network:
+        """`dataclasses.replace`, which would take a fifth of a small call's time."""
+        network = object.__new__(Network)
+        vars(network).update(vars(self), **changes)
+        return network
+
     def with_scales(self, scales: Floats) -> Network:
         scales = scales.astype(self.prototypes.dtype)
-        return replace(self, scales=scales, sizes=np.full_like(self.sizes, np.nan))
+        return self.but(scales=scales, sizes=np.full_like(self.sizes, np.nan))
 
     def subset(self, categories: Indices) -> Network:
-        return replace(
-            self,
+        return self.but(
             prototypes=self.prototypes[categories],
             sizes=self.sizes[categories],
             n_categories=len(categories),
@@ -59,7 +64,7 @@ class Network:
 
 def one_pass(before: Network, data: Data, classes: Indices | None) -> tuple[Network, Indices]:
     """Present each row in turn. Returns the network after that, and each row's category."""
-    network, labels = replace(before), np.empty(data.n_rows, np.intp)
+    network, labels = before.but(), np.empty(data.n_rows, np.intp)
     for rows in data.parts():
         span, next_row = slice(rows.first_row, rows.first_row + len(rows)), 0
         while next_row < len(rows):
@@ -77,7 +82,7 @@ def one_pass(before: Network, data: Data, classes: Indices | None) -> tuple[Netw
 def best_choices(rows: Rows, network: Network) -> tuple[Indices, Floats]:
     """Each row's best choice, and its value."""
     if network.prototypes.dtype.kind == "f" and network.prototypes.dtype != rows.dtype:
-        network = replace(network, prototypes=network.prototypes.astype(rows.dtype))
+        network = network.but(prototypes=network.prototypes.astype(rows.dtype))
         if network.scales is not None:
             network = network.with_scales(network.scales)
     labels, choices = np.empty(len(rows), np.intp), np.empty(len(rows))
