@@ -17,6 +17,7 @@ cdef struct Codebook:
     Py_ssize_t n_padded  # units, in whole groups
     double* exact  # (n_units, n_features); at unit length under COSINE
     Py_ssize_t n_groups  # that hold units
+    Py_ssize_t effort  # a row's cost, in searches
     # The direct screen
     real* panel
     real* bias  # where each score starts: infinite for padding
@@ -75,7 +76,7 @@ cdef inline Py_ssize_t panel_index(Py_ssize_t unit, Py_ssize_t n_features) noexc
 
 cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) noexcept nogil:
     memset(book, 0, sizeof(Codebook))
-    book.metric = table.metric
+    book.metric, book.effort = table.metric, 1
     book.has_gaps = table.observed != NULL
     book.n_units = n_units
     book.n_features = table.n_features
@@ -129,7 +130,7 @@ cdef void measure_pairs(
 
 
 cdef inline Py_ssize_t row_cost(const Codebook* book) noexcept nogil:
-    return round_up(book.n_units, INT_LANES) * (book.n_features + 4) + 256
+    return book.effort * (round_up(book.n_units, INT_LANES) * (book.n_features + 4) + 256)
 
 
 cdef real* take_scores(Arena* arena, const Codebook* book, Py_ssize_t n_rows) noexcept nogil:

@@ -130,6 +130,6 @@ cdef Status memberships(
     cdef Arena arena = Arena(NULL, False)
     cdef Transform job
     job.table, job.write, job.m, job.results = table, write_memberships, m, shares
-    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, team)
+    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, 4, team)
     take_ratios(&arena, &job.book, job.blocks, team, table.n_rows)
     return transform(team, &job, &arena)

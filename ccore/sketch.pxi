@@ -70,7 +70,7 @@ cdef Status sketch_rows(
     cdef int worker
     products.metric = DOT
     job.table, job.origin, job.sketch = table, origin, <real*>sketch
-    job.blocks = open_direct(&job.axes, &arena, &products, axes, n_axes, team)
+    job.blocks = open_direct(&job.axes, &arena, &products, axes, n_axes, 2, team)
     cdef Py_ssize_t cost = row_cost(&job.axes)
     for worker in range(0 if arena.failed else threads_for(team, table.n_rows, cost)):
         job.blocks[worker].staged = <real*>take(

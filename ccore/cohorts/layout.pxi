@@ -54,7 +54,7 @@ cdef inline Py_ssize_t end_of(const Cohorts* cohorts, Py_ssize_t cohort) noexcep
 
 
 cdef void* carve(uintptr_t* next, Py_ssize_t count, size_t item_size) noexcept nogil:
-    cdef uintptr_t place = next[0] + -next[0] % CACHE_LINE
+    cdef uintptr_t place = (next[0] + CACHE_LINE - 1) // CACHE_LINE * CACHE_LINE
     next[0] = place + count * item_size
     return <void*>place
 
