@@ -1,9 +1,9 @@
 # The distances that define a winner: direct differences in float64, one pair at a time.
 
 cdef extern from *:
-    # Squares below SQUARES_FADE have lost digits to underflow; MAGNIFY (2^400) restores them.
+    # Squares below SQUARES_FADE have lost digits to underflow; MAGNIFY (2^600) restores them.
     const double SQUARES_FADE "1e-280"
-    const double MAGNIFY "2.5822498780869086e120"
+    const double MAGNIFY "4.149515568880993e180"
 
 
 cdef inline const real* row_of(const Table* table, Py_ssize_t row) noexcept nogil:

@@ -90,7 +90,7 @@ cdef inline double weigh_rows(
         ))
     for r in range(n_rows):
         block.limits[r] = powers[r]
-    for r in range(n_rows if job.m > 4 else 0):  # where those may have underflowed
+    for r in range(n_rows if job.m > 4 else 0):  # where S^-m may pass 2^-100
         block.limits[r] = pow(totals[r], -job.m)
     for r from 0 <= r < n_rows by WIDE_LANES:
         scale = w_load_some(block.limits + r, n_rows - r)

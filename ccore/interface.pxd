@@ -177,7 +177,7 @@ cdef struct Kernels:
     Py_ssize_t (*cohort_bytes)(const Table*, const Table* sketch, Py_ssize_t n_units) noexcept nogil
     Status (*form_cohorts)(
         Team*, const Table*, const Table* sketch, const double* origin, const void* centers,
-        Py_ssize_t n_units, const Py_ssize_t* winners, const double* distances, void* memory,
+        Py_ssize_t n_units, Py_ssize_t* winners, const double* distances, void* memory,
     ) noexcept nogil
     Status (*search_cohorts)(
         Team*, const Table*, void* memory, const void* centers, const Table* sketch,

@@ -4,7 +4,7 @@
 
 cdef enum:
     CACHE_LINE = 64
-    APART = 1 << 16  # bytes between threads' scratch, or prefetchers steal each other's lines
+    APART = 1 << 16  # items between threads' scratch, or prefetchers steal each other's lines
     LEAST_SHARED_COST = 1 << 20  # below this, a second thread costs more than it gives
     MOST_TASK_COST = 1 << 25  # tasks are short, so that a call can stop soon
     MOST_PARTIAL_SUMS = 32

@@ -323,6 +323,14 @@ def test_integer_classes_of_two_types_stay_whole_and_apart(ids):
     assert model.predict([[0], [1], [0.5]]).tolist() == [*ids, -3]
 
 
+def test_large_classes_are_not_fused_as_floats():
+    ids = [2**63 + 1, 2**63 + 2, 1]
+    for y in (ids, np.array(ids, object)):
+        assert FuzzyARTMAP().fit(np.eye(3), y).predict(np.eye(3)).tolist() == ids
+    model = FuzzyARTMAP().partial_fit([[0], [1]], [2**60, 2**60 + 1]).partial_fit([[0.5]], [2.0])
+    assert model.predict([[0], [1], [0.5]]).tolist() == [2**60, 2**60 + 1, 2]
+
+
 @pytest.mark.parametrize(
     ("y", "classes", "message"),
     [
@@ -331,7 +339,9 @@ def test_integer_classes_of_two_types_stay_whole_and_apart(ids):
         ([b"a", 3], None, "all text or all numbers"),
         (np.ma.array([1, 2], mask=[0, 1]), None, "masked"),
         (np.array(["2020", "NaT"], "datetime64"), None, "NaT at row 1"),
-        (np.array([1, 2**63], np.uint64), [-1], "No integer type"),
+        (np.array([1, 2**63], np.uint64), [-1], "no 64-bit integer type"),
+        (np.array([2**70, np.nan], object), None, "Unknown label type"),
+        ([2**70, 1], None, "no 64-bit integer type"),
     ],
 )
 def test_labels_that_would_be_changed_are_refused(y, classes, message):

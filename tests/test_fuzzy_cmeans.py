@@ -117,3 +117,17 @@ def test_bad_m(m):
 def test_small_first_chunk():
     with pytest.raises(ValueError, match="too small for m='auto'"):
         FuzzyCMeans(2, init=[[0], [1]]).partial_fit([[0]])
+
+
+@pytest.mark.parametrize("m", [1.001, 1.05])
+def test_a_center_with_only_faint_memberships_is_not_stranded(m, dtype, rng):
+    X, start = rng.normal(size=(200, 2)).astype(dtype), [[0, 0], [1, 1], [12, 12]]
+    model = FuzzyCMeans(3, m=m, init=start).fit(X)
+    assert np.bincount(model.labels_, minlength=3).min() > 30
+
+
+def test_an_m_whose_weights_would_underflow_is_refused(rng):
+    X = rng.normal(size=(200, 2))
+    with pytest.raises(ValueError, match="m must be under 358 for 5 clusters"):
+        FuzzyCMeans(5, m=500).fit(X)
+    assert 0 < FuzzyCMeans(5, m=350, init=X[:5] + 0.1, max_iter=1).fit(X).objective_ < 1e-200

@@ -174,3 +174,14 @@ def test_chebyshev():
 
 def test_float64_centers_are_not_rounded_for_float32_rows():
     assert instar.nearest(np.float32([[1]]), [[1 - 2e-9], [1 + 1e-9]])[0] == [1]
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1e-281, 1e-300])
+def test_cosine_does_not_see_a_tiny_scale(scale, rng):
+    X = rng.normal(size=(300, 5))
+    for found, expected in zip(
+        instar.nearest(X * scale, X[:10], "cosine"),
+        instar.nearest(X, X[:10], "cosine"),
+        strict=True,
+    ):
+        assert_allclose(found, expected, atol=1e-14)

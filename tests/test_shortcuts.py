@@ -138,6 +138,16 @@ def test_a_cohort_may_have_more_winners_than_favorites(target, dtype, rng):
     assert searcher._cohorts is not None
 
 
+@pytest.mark.parametrize(("metric", "filler"), [("cosine", 0), ("euclidean", np.nan)])
+def test_rows_that_tie_for_all_units_do_not_spoil_cohorts(metric, filler, target, dtype, rng):
+    X, centers = rng.normal(size=(3000, 10)).astype(dtype), rng.normal(size=(100, 10))
+    X[::5] = filler
+    rows, searcher = sorting_searcher(X, 100, metric)
+    for _ in range(4):
+        assert_same_winners(searcher, rows, centers := rng.normal(centers, 0.05))
+        assert searcher._cohorts is not None
+
+
 @pytest.mark.parametrize("fault", ["far unit", "far row", "unit of zeros", "too fine"])
 def test_cohorts_give_up_where_rounding_cannot_serve(fault, target, dtype, rng):
     X = rng.normal(size=(3000, 5)).astype(dtype)

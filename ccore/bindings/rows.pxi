@@ -89,7 +89,7 @@ cdef class Rows:
         cdef const Table* sketched = table_of(sketch)
         cdef const double* center = doubles(origin, self.table.n_features)
         cdef const void* units = self.like_rows(centers)
-        cdef const Py_ssize_t* found = indices(winners, n_rows)
+        cdef Py_ssize_t* found = indices(winners, n_rows, PyBUF_WRITABLE)
         cdef const double* measured = doubles(distances, n_rows)
         with nogil:
             status = self.kernels.form_cohorts(

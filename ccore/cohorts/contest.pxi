@@ -15,7 +15,8 @@ cdef inline Errors errors_of(
         step = max(step, job.units.steps[own.units[at]])
     e.drift, e.radius = job.drift, job.cohorts.rows.steps[cohort] * RADIUS
     e.length = job.longest
-    if not job.book.has_gaps:  # a longer unit is farther than the favourites from every row
+    # A favourite is within radius + its length of each row. A tenth more covers all rounding.
+    if not job.book.has_gaps:
         e.length = min(e.length, <real>1.1 * (2 * e.radius + step * RADIUS))
     e.slack, e.noise = e.drift * (e.length + e.radius), score_noise(e.length + e.radius)
     return e
@@ -104,6 +105,7 @@ cdef void search_cohort(const Contest* job, Judge* own, Py_ssize_t cohort) noexc
         leads[own.units[at]] = INFINITY
     cdef real least = shrink_leads(leads, job.moves, 0, n_units)
     cohorts.overruns[cohort] += job.moves[own.units[0]]
+    # A lone favourite is at most the overrun beyond each mark. If all others are farther, it won.
     if own.n_favorites == 1 and least > cohorts.overruns[cohort]:
         leads[own.units[0]] = -LONGEST
         return

@@ -4,7 +4,7 @@ cdef struct Forming:
     const Table* table
     const Table* sketch
     Cohorts* cohorts
-    const Py_ssize_t* winners
+    Py_ssize_t* winners
     const double* distances
     Py_ssize_t n_bins  # of the distances from one winner
     # For each worker, APART
@@ -13,25 +13,34 @@ cdef struct Forming:
     int16_t* scratch
 
 
+cdef inline bint is_idle(const Table* table, Py_ssize_t row) noexcept nogil:
+    """Whether all units tie for a row, as it is wholly missing, or under COSINE all zeros."""
+    return factor_of(table, row) == 0 or (table.observed != NULL and table.observed[row] == 0)
+
+
 cdef void sort_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     """By winner, and then roughly by the distance from it."""
     cdef const Forming* job = <Forming*>context
-    cdef const Py_ssize_t* winners = job.winners
+    cdef Py_ssize_t* winners = job.winners
     cdef const double* distances = job.distances
     cdef Py_ssize_t* numbers = job.cohorts.numbers
     cdef Py_ssize_t row, key, n_units = job.cohorts.n_units, n_bins = job.n_bins
     cdef Py_ssize_t* places = job.places + worker * (n_units * n_bins + APART)
     cdef double* per_bin = job.per_bin + worker * (n_units + APART)
+    cdef double bin
     cdef uint32_t* keys = <uint32_t*>job.cohorts.marks  # which are not yet in use
     memset(places, 0, (n_units * n_bins + 1) * sizeof(Py_ssize_t))
     memset(per_bin, 0, n_units * sizeof(double))
     for row in range(start, stop):
+        if is_idle(job.table, row):
+            winners[row] = 0
         if distances[row] > per_bin[winners[row]]:
             per_bin[winners[row]] = distances[row]
     for key in range(n_units):
         per_bin[key] = (n_bins - 0.5) / (per_bin[key] + LEAST_RADIUS)
     for row in range(start, stop):
-        key = <Py_ssize_t>(distances[row] * per_bin[winners[row]]) if distances[row] > 0 else 0
+        bin = distances[row] * per_bin[winners[row]]
+        key = <Py_ssize_t>bin if bin > 0 else 0  # NaN for a blank row, or after an overflow
         keys[row] = <uint32_t>(winners[row] * n_bins + key)
         places[keys[row] + 1] += 1
     places[0] = start
@@ -91,21 +100,35 @@ cdef void round_cohort(
             interleave(scratch, n_cells, rounded.cells + (place + 1 - RANK) * n_cells)
 
 
-cdef void open_cohort(const Forming* job, Py_ssize_t cohort) noexcept nogil:
+cdef bint drop_idle_rows(const Forming* job, Py_ssize_t cohort) noexcept nogil:
+    """Let another of the cohort's rows stand in for them. False if there is none."""
+    cdef Py_ssize_t* numbers = job.cohorts.numbers
+    cdef Py_ssize_t place, start = cohort * job.cohorts.size, stop = end_of(job.cohorts, cohort)
+    cdef Py_ssize_t other = start
+    while other < stop and is_idle(job.table, numbers[other]):
+        other += 1
+    for place in range(start, stop if other < stop else start):
+        if is_idle(job.table, numbers[place]):
+            numbers[place] = numbers[other]
+    return other < stop
+
+
+cdef void open_cohort(const Forming* job, Py_ssize_t cohort, bint is_live) noexcept nogil:
     """The winners are the favourites. Any other unit's lead is gone with the least move."""
     cdef const Cohorts* cohorts = job.cohorts
     cdef real* leads = leads_of(cohorts, cohort)
     cdef Py_ssize_t unit, place, row
     cdef double error = 0
     for unit in range(round_up(cohorts.n_units, LANES)):
-        leads[unit] = SHORTEST / 2 if unit < cohorts.n_units else INFINITY
+        leads[unit] = SHORTEST / 2 if is_live and unit < cohorts.n_units else INFINITY
     for place in range(cohort * cohorts.size, end_of(cohorts, cohort)):
         row = cohorts.numbers[place]
         cohorts.winners[place], leads[job.winners[row]] = <real>job.winners[row], 0
         cohorts.marks[place] = 0
         if job.sketch != NULL:
             error = max(error, sketch_error(job.sketch, row, job.table.n_features))
-    cohorts.overruns[cohort], cohorts.sketch_errors[cohort] = INFINITY, error / cohorts.scale
+    cohorts.overruns[cohort] = INFINITY if is_live else 0
+    cohorts.sketch_errors[cohort] = error / cohorts.scale
 
 
 cdef void form_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
@@ -113,11 +136,13 @@ cdef void form_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
     cdef const Cohorts* cohorts = job.cohorts
     cdef int16_t* cells = job.scratch + worker * (RANK * job.table.n_features + APART)
     cdef Py_ssize_t cohort
+    cdef bint is_live
     for cohort in range(start, stop):
+        is_live = drop_idle_rows(job, cohort)
         round_cohort(cohorts, cohort, job.table, cohorts.origin, &cohorts.rows, cells)
         if job.sketch != NULL:
             round_cohort(cohorts, cohort, job.sketch, SKETCH_ORIGIN, &cohorts.sketches, cells)
-        open_cohort(job, cohort)
+        open_cohort(job, cohort, is_live)
 
 
 cdef double usual_length(const Table* table, const double* origin) noexcept nogil:
@@ -130,7 +155,7 @@ cdef double usual_length(const Table* table, const double* origin) noexcept nogi
 
 cdef Status form_cohorts(
     Team* team, const Table* table, const Table* sketch, const double* origin, const void* centers,
-    Py_ssize_t n_units, const Py_ssize_t* winners, const double* distances, void* memory,
+    Py_ssize_t n_units, Py_ssize_t* winners, const double* distances, void* memory,
 ) noexcept nogil:
     """Fill `memory`, given the results of a search for these centres: among the sketches, if the
     table has a sketch, which must be about the same origin.

@@ -31,7 +31,7 @@ cdef inline Py_ssize_t list_below(
 cdef inline real shrink_leads(
     real* leads, const real* moves, real rise, Py_ssize_t n_units
 ) noexcept nogil:
-    """Take `rise` and any `moves` off the leads, and return the least."""
+    """Take `rise` and any `moves` off the leads, rounding down, and return the least."""
     cdef vec lead, least = v_set(INFINITY), loss = v_set(rise + <real>(fabs(rise) / 1024))
     cdef Py_ssize_t at
     for at from 0 <= at < n_units by LANES:
@@ -58,7 +58,10 @@ cdef void renew_leads(
     real* leads, const Py_ssize_t* units, Py_ssize_t count, real* gaps, const real* steps,
     real highest_mark, const Errors* e,
 ) noexcept nogil:
-    """A gap g in squares, over a mark up to m, is a lead of at least sqrt(m^2 + g) - m."""
+    """A gap g in squares, over a mark up to m, is a lead of at least sqrt(m^2 + g) - m.
+
+    The gap first loses the unit's own noise, and that of the best score, the mark and their sums.
+    """
     cdef real lengths[LANES]
     cdef real found[LANES]
     cdef Py_ssize_t first, at

@@ -107,7 +107,7 @@ cdef inline vec settle_rank(
         tags[v], far = v_set(-TAG), marks_of(bests[v], cohorts.rows.squares + first + v * LANES, e)
         v_store(cohorts.marks + first + v * LANES, far)
         highest, far = v_max(highest, far), v_add(far, v_set(2 * e.slack))
-        margins[v] = v_fma(
+        margins[v] = v_fma(  # |j - w| is at most twice F, and twice the longer rounded unit
             v_min(far, v_set(<real>1.02 * e.length)), v_set(4 * e.drift * e.radius),
             v_fma(far, v_set(4 * e.drift * e.length), v_set(2 * e.noise)),
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -41,14 +42,17 @@ def read_labels(y: ArrayLike | None, n_rows: int) -> NDArray[Any]:
 
 def _checked(given: Any) -> NDArray[Any]:
     labels = np.asarray(given).ravel()
-    if labels.dtype.kind in "US" and isinstance(given, list | tuple):
-        _check_one_kind(np.array(given, dtype=object).ravel())  # NumPy would make text of numbers
+    # NumPy would make text of numbers beside text, and floats of large integers beside small.
+    if isinstance(given, list | tuple) and labels.dtype.kind in "USf":
+        labels = np.array(given, dtype=object).ravel()
+        _check_one_kind(labels)
+        labels = _of_one_type(labels.tolist())
+    elif labels.dtype.kind in "OT":
+        labels = labels.astype(object)
+        _check_one_kind(labels)
+        labels = labels if isinstance(labels[0], str) else _of_one_type(labels.tolist())
     if labels.dtype.kind in "mM" and np.isnat(labels).any():
         raise ValueError(f"Unknown label type: y has NaT at row {np.isnat(labels).argmax()}")
-    if labels.dtype.kind == "O":
-        _check_one_kind(labels)
-        if not isinstance(labels[0], str):
-            labels = np.array(labels.tolist())
     if labels.dtype.kind == "f":
         is_whole = np.isfinite(labels) & (np.floor(labels) == labels)
         if not is_whole.all():
@@ -58,6 +62,20 @@ def _checked(given: Any) -> NDArray[Any]:
                 "continuous, NaN or infinite"
             )
     return labels
+
+
+def _of_one_type(labels: list[Any]) -> NDArray[Any]:
+    """An array in which no two integers have been fused by becoming floats."""
+    array = np.array(labels)
+    if array.dtype.kind not in "fO" or not any(
+        isinstance(label, Integral) and abs(int(label)) >= 2**53 for label in labels
+    ):
+        return array
+    whole = [int(label) for label in labels if label % 1 == 0]
+    kind = np.iinfo(np.int64 if min(whole) < 0 else np.uint64)
+    if len(whole) < len(labels) or min(whole) < kind.min or max(whole) > kind.max:
+        raise ValueError("Unknown label type: no 64-bit integer type holds all of the classes")
+    return np.array(whole, kind.dtype)
 
 
 def _kind_of(label: object) -> type | None:
@@ -85,12 +103,8 @@ def merge_classes(
     if known is None:
         return new
     _check_alike(new, known)
-    if {known.dtype.kind, new.dtype.kind} == {"i", "u"} and np.result_type(known, new).kind == "f":
-        # Floats would fuse large identifiers.
-        numbers = sorted({*known.tolist(), *new.tolist()})
-        if numbers[0] < 0 and numbers[-1] >= 2**63:
-            raise ValueError(f"No integer type holds both classes {numbers[0]} and {numbers[-1]}")
-        return np.array(numbers, np.int64 if numbers[0] < 0 else np.uint64)
+    if known.dtype != new.dtype and np.result_type(known, new).kind == "f":
+        return np.unique(_of_one_type([*known.tolist(), *new.tolist()]))
     return np.union1d(known, new)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._input.arguments import check_number
+from instar._input.arguments import check_count, check_number
 from instar._input.convert import DOUBLE
 from instar._input.data import Data
 from instar._input.rows import Rows
@@ -104,7 +104,7 @@ class FuzzyCMeans(ClusterModel):
         return -self._objective(self._data(X, sample_weight))
 
     def _fit(self, data: Data) -> None:
-        given_m, tol = self._given_m(), check_number("tol", self.tol)
+        given_m, tol = self._trainable_m(), check_number("tol", self.tol)
         self.m_ = given_m or safe_exponent(data)
         settled_shift = tol and tol * moments_of(data).variance
 
@@ -138,7 +138,7 @@ class FuzzyCMeans(ClusterModel):
         warnings.warn(message, stacklevel=4)
 
     def _begin_stream(self, data: Data) -> None:
-        given_m = self._given_m()
+        given_m = self._trainable_m()
         if given_m is None and data.census.n_present < 3:
             raise ValueError(
                 f"A first chunk of {data.census.n_present} row(s) is too small for m='auto'. "
@@ -174,3 +174,12 @@ class FuzzyCMeans(ClusterModel):
         if not isinstance(self.m, float | int | Real) or not 1 < float(self.m) < math.inf:
             raise ValueError(f"m must be 'auto' or a finite number above 1, got {self.m!r}")
         return float(self.m)
+
+    def _trainable_m(self) -> float | None:
+        """Memberships near 1 / n_clusters, to the power m, must not underflow."""
+        m, digits = self._given_m(), math.log10(check_count("n_clusters", self.n_clusters))
+        if m is not None and m * digits > 250:
+            raise ValueError(
+                f"m must be under {250 / digits:.0f} for {self.n_clusters} clusters, got {m:g}"
+            )
+        return m

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
+
 import numpy as np
 
 from instar._input.data import Data
@@ -30,6 +32,10 @@ class Bezdek:
         before, has_weight = self.centers, self.weights[:, None] > 0
         means = self._sums / np.where(has_weight, self.weights[:, None], 1)
         centers = move_to_means(self._data, before, means, has_weight)
+        for unit in np.flatnonzero(self.weights == 0):
+            # Its memberships were too faint to count. So faint, the greatest outweighs the rest.
+            ratio, row = max(self._data.each(_keenest_row, before, unit), key=itemgetter(0))
+            centers[unit] = row if ratio > 0 else centers[unit]
         has_settled = squared_shift(before, centers) <= self._settled_shift
         self._assign(centers, is_last=has_settled or round_number + 1 == self._max_iter)
         return has_settled
@@ -45,6 +51,15 @@ class Bezdek:
             total = self._data.total(Rows.fuzzy_sums, centers, self._m, True)
         self.centers, self._sums, self.weights = centers, total[:-2].T, total[-2].copy()
         self.error = float(total[-1, 0])
+
+
+def _keenest_row(rows: Rows, centers: Floats, unit: int) -> tuple[float, Floats]:
+    """The row with the greatest ratio of its least distance to that from `unit`; and the ratio."""
+    gaps = rows.distances_to(centers[unit, None], np.zeros(len(rows), np.intp))
+    ratios = rows.nearest(centers)[1] / np.where(gaps > 0, gaps, 1)
+    if rows.weights is not None:
+        ratios *= rows.weights > 0
+    return float(ratios.max()), rows.values[ratios.argmax()]
 
 
 def _last_pass(rows: Rows, centers: Floats, m: float) -> tuple[Floats, float]:
