@@ -1,6 +1,10 @@
 # The heart of an online step: one sweep over the panel both moves the units for this row and
 # scores them for the next.
 
+cdef enum:
+    SWEEP_VECS = 4  # as many sums as hide the latency of one
+
+
 cdef struct Online:
     const Table* table
     Lesson lesson  # with only this thread's units
@@ -45,9 +49,9 @@ cdef inline vec sweep_tile(
     Metric metric, bint masked, int n_vecs, bint moves, const Online* job, Py_ssize_t first_unit,
     const real* row, const real* next_row, vec low,
 ) noexcept nogil:
-    cdef vec steps[TILE_VECS]
-    cdef vec scores[TILE_VECS]
-    cdef vec units, cell, next_cell, mask, next_mask
+    cdef vec steps[SWEEP_VECS]
+    cdef vec scores[SWEEP_VECS]
+    cdef vec units, cell, next_cell, mask, next_mask, least = low
     cdef Py_ssize_t feature, n_features = job.book.n_features
     cdef real* panel = job.book.panel + first_unit * n_features
     cdef real* cells
@@ -72,9 +76,11 @@ cdef inline vec sweep_tile(
             scores[v] = add_feature(metric, scores[v], next_cell, units)
     for v in range(n_vecs):
         v_store(job.scores + first_unit + v * LANES, scores[v])
-        scores[0] = v_min(scores[0], scores[v])
-    v_store(job.lows + first_unit // TILE_VECS, scores[0])
-    return v_min(low, scores[0])
+        least = v_min(least, scores[v]) if v % TILE_VECS else scores[v]
+        if (v + 1) % TILE_VECS == 0 or v + 1 == n_vecs:
+            v_store(job.lows + first_unit // TILE_VECS + v // TILE_VECS * LANES, least)
+            low = v_min(low, least)
+    return low
 
 
 cdef inline bint any_step(const real* steps, int n_vecs) noexcept nogil:
@@ -100,16 +106,16 @@ cdef inline real sweep_panel(
 ) noexcept nogil:
     cdef vec low = v_set(INFINITY)
     cdef Py_ssize_t unit, n_left
-    for unit from 0 <= unit < job.book.n_units by GROUP:
+    for unit from 0 <= unit < job.book.n_units by SWEEP_VECS * LANES:
         n_left = job.book.n_units - unit
-        if n_left > GROUP - LANES:
-            low = sweep_strips(metric, masked, TILE_VECS, job, unit, row, next_row, low)
-        elif n_left <= LANES:
-            low = sweep_strips(metric, masked, 1, job, unit, row, next_row, low)
-        elif TILE_VECS > 2 and n_left <= 2 * LANES:
-            low = sweep_strips(metric, masked, 2, job, unit, row, next_row, low)
-        elif TILE_VECS > 3:
+        if n_left > 3 * LANES:
+            low = sweep_strips(metric, masked, 4, job, unit, row, next_row, low)
+        elif n_left > 2 * LANES:
             low = sweep_strips(metric, masked, 3, job, unit, row, next_row, low)
+        elif n_left > LANES:
+            low = sweep_strips(metric, masked, 2, job, unit, row, next_row, low)
+        else:
+            low = sweep_strips(metric, masked, 1, job, unit, row, next_row, low)
     return v_least(low)
 
 
