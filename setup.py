@@ -19,7 +19,9 @@ GENERATED = Path("build", "generated")
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt", "-mprfchw"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vnni"]
 # Fused multiply-adds are written out where they are wanted: the error bounds count on it.
-COMMON = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
+# No kernel reads errno or the floating-point flags, and care for them keeps loops scalar.
+FLOATS = ["-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+COMMON = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-wrapv", *FLOATS]
 ALWAYS_INLINE = "__forceinline" if MSVC else "inline __attribute__((always_inline))"
 
 

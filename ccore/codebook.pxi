@@ -9,6 +9,13 @@ cdef enum:
     MOST_BLOCK_ROWS = 16 * TILE_ROWS
 
 
+cdef enum Purpose:  # of the scores
+    WINNERS
+    DISTANCES
+    MEMBERSHIPS
+    PROJECTION
+
+
 cdef struct Codebook:
     Metric metric
     bint has_gaps  # in the rows to be searched
@@ -17,7 +24,7 @@ cdef struct Codebook:
     Py_ssize_t n_padded  # units, in whole groups
     double* exact  # (n_units, n_features); at unit length under COSINE
     Py_ssize_t n_groups  # that hold units
-    Py_ssize_t effort  # a row's cost, in searches
+    Purpose purpose
     # The direct screen
     real* panel
     real* bias  # where each score starts: infinite for padding
@@ -76,7 +83,7 @@ cdef inline Py_ssize_t panel_index(Py_ssize_t unit, Py_ssize_t n_features) noexc
 
 cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) noexcept nogil:
     memset(book, 0, sizeof(Codebook))
-    book.metric, book.effort = table.metric, 1
+    book.metric, book.purpose = table.metric, WINNERS
     book.has_gaps = table.observed != NULL
     book.n_units = n_units
     book.n_features = table.n_features
@@ -130,33 +137,51 @@ cdef void measure_pairs(
 
 
 cdef inline Py_ssize_t row_cost(const Codebook* book) noexcept nogil:
-    return book.effort * (round_up(book.n_units, INT_LANES) * (book.n_features + 4) + 256)
+    cdef int effort = 1 if book.purpose == WINNERS else 4 if book.purpose == MEMBERSHIPS else 2
+    return effort * (round_up(book.n_units, INT_LANES) * (book.n_features + 4) + 256)
 
 
-cdef real* take_scores(Arena* arena, const Codebook* book, Py_ssize_t n_rows) noexcept nogil:
-    """Room for scores. They are read in whole groups, so those that no tile writes are set."""
-    cdef real* scores = <real*>take(arena, n_rows * book.n_padded, sizeof(real))
+cdef void pad_scores(real* scores, const Codebook* book, Py_ssize_t n_rows) noexcept nogil:
+    """Scores are read in whole groups, so those that no tile writes are set."""
     cdef Py_ssize_t r, unit
-    for r in range(0 if arena.failed else n_rows):
-        for unit in range(round_up(book.n_units, LANES), book.n_groups * GROUP):
+    for r in range(n_rows):
+        for unit in range(round_up(book.n_units, LANES), book.n_padded):
             scores[r * book.n_padded + unit] = INFINITY
-    return scores
 
 
-cdef Block* take_block(Arena* arena, const Codebook* book, Py_ssize_t capacity) noexcept nogil:
-    cdef Block* block = <Block*>take(arena, 1, sizeof(Block))
+cdef uintptr_t lay_out_block(
+    Block* block, const Codebook* book, Py_ssize_t capacity, uintptr_t next
+) noexcept nogil:
+    """Place the arrays from address `next` on, and return their end."""
+    cdef Py_ssize_t n_features = book.n_features, n_padded = book.n_padded
+    block.capacity = capacity
+    block.scores = <real*>carve(&next, capacity * n_padded, sizeof(real))
+    block.lows = <real*>carve(&next, capacity * n_padded // TILE_VECS, sizeof(real))
+    block.shortlist = <Py_ssize_t*>carve(&next, n_padded, sizeof(Py_ssize_t))
+    block.ranked = <double*>carve(&next, n_padded, sizeof(double))
+    if book.purpose == MEMBERSHIPS:
+        block.ratios = <real*>carve(&next, capacity * book.n_units + LANES, sizeof(real))
+        block.pulls = <double*>carve(&next, capacity * TILE_VECS * WIDE_LANES, sizeof(double))
+    if book.rounded_panel != NULL:
+        block.cells = <int16_t*>carve(&next, capacity * (n_features + 1), sizeof(int16_t))
+    if book.metric == COSINE or book.has_gaps or book.purpose == PROJECTION:
+        block.staged = <real*>carve(&next, 2 * capacity * n_features, sizeof(real))
+        block.gaps = <Py_ssize_t*>carve(&next, n_features + 1, sizeof(Py_ssize_t))
+    return next
+
+
+cdef Block* take_block(
+    Arena* arena, const Codebook* book, Py_ssize_t capacity, Py_ssize_t margin
+) noexcept nogil:
+    """In one allocation, lest two workers' arrays lie side by side."""
+    cdef Block measured
+    cdef Py_ssize_t n_bytes = lay_out_block(&measured, book, capacity, sizeof(Block))
+    cdef Block* block = <Block*>take(arena, n_bytes + margin, 1)
     if arena.failed:
         return NULL
     memset(block, 0, sizeof(Block))
-    block.capacity = capacity
-    block.scores = take_scores(arena, book, capacity)
-    block.lows = <real*>take(arena, capacity * book.n_padded // TILE_VECS, sizeof(real))
-    block.cells = <int16_t*>take(arena, capacity * (book.n_features + 1), sizeof(int16_t))
-    block.shortlist = <Py_ssize_t*>take(arena, book.n_padded, sizeof(Py_ssize_t))
-    block.ranked = <double*>take(arena, book.n_padded, sizeof(double))
-    if book.metric == COSINE or book.has_gaps:
-        block.staged = <real*>take(arena, 2 * capacity * book.n_features, sizeof(real))
-        block.gaps = <Py_ssize_t*>take(arena, book.n_features + 1, sizeof(Py_ssize_t))
+    lay_out_block(block, book, capacity, <uintptr_t>(block + 1))
+    pad_scores(block.scores, book, capacity)
     return block
 
 
@@ -176,9 +201,7 @@ cdef Block** take_blocks(
     cdef Block** blocks = <Block**>take(arena, n_workers, sizeof(Block*))
     cdef int worker
     for worker in range(0 if arena.failed else n_workers):
-        if n_workers > 1:
-            take(arena, APART, 1)
-        blocks[worker] = take_block(arena, book, capacity)
+        blocks[worker] = take_block(arena, book, capacity, APART if n_workers > 1 else 0)
     return blocks
 
 

@@ -208,11 +208,11 @@ cdef void screen_direct(const Codebook* book, const Table* table, Block* block) 
 
 cdef Block** open_direct(
     Codebook* book, Arena* arena, const Table* table, const void* centers, Py_ssize_t n_units,
-    Py_ssize_t effort, const Team* team,
+    Purpose purpose, const Team* team,
 ) noexcept nogil:
     """Prepare for this screen alone. Returns a block for each worker."""
     open_codebook(book, table, n_units)
-    book.effort = effort
+    book.purpose = purpose
     take_exact(book, arena, <const real*>centers)
     take_panel(book, arena)
     if not arena.failed:

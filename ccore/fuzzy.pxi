@@ -143,8 +143,7 @@ cdef Status fuzzy_tally(
     cdef Arena arena = Arena(NULL, False)
     cdef FuzzyTally job
     job.table, job.m, job.pulls, job.winners, job.distances = table, m, pulls, winners, distances
-    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, 4, team)
-    take_ratios(&arena, &job.book, job.blocks, team, table.n_rows)
+    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, MEMBERSHIPS, team)
     if arena.failed:
         return release(&arena, NO_MEMORY)
     return release(&arena, add_up(

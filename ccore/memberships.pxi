@@ -97,19 +97,6 @@ cdef inline const real* block_terms(
     return fuzzy_terms(book, block.scores, block.n_rows, leasts, m, block.ratios, totals)
 
 
-cdef void take_ratios(
-    Arena* arena, const Codebook* book, Block** blocks, const Team* team, Py_ssize_t n_rows
-) noexcept nogil:
-    cdef int worker
-    for worker in range(0 if arena.failed else threads_for(team, n_rows, row_cost(book))):
-        blocks[worker].ratios = <real*>take(
-            arena, blocks[0].capacity * book.n_units + LANES, sizeof(real)
-        )
-        blocks[worker].pulls = <double*>take(
-            arena, blocks[0].capacity * TILE_VECS * WIDE_LANES + APART // 8, sizeof(double)
-        )
-
-
 cdef void write_memberships(const Transform* job, Block* block) noexcept nogil:
     cdef double squares[MOST_BLOCK_ROWS]
     cdef real totals[MOST_BLOCK_ROWS]
@@ -130,6 +117,5 @@ cdef Status memberships(
     cdef Arena arena = Arena(NULL, False)
     cdef Transform job
     job.table, job.write, job.m, job.results = table, write_memberships, m, shares
-    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, 4, team)
-    take_ratios(&arena, &job.book, job.blocks, team, table.n_rows)
+    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, MEMBERSHIPS, team)
     return transform(team, &job, &arena)

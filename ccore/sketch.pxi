@@ -67,15 +67,10 @@ cdef Status sketch_rows(
     cdef Arena arena = Arena(NULL, False)
     cdef Sketching job
     cdef Table products = table[0]
-    cdef int worker
     products.metric = DOT
     job.table, job.origin, job.sketch = table, origin, <real*>sketch
-    job.blocks = open_direct(&job.axes, &arena, &products, axes, n_axes, 2, team)
+    job.blocks = open_direct(&job.axes, &arena, &products, axes, n_axes, PROJECTION, team)
     cdef Py_ssize_t cost = row_cost(&job.axes)
-    for worker in range(0 if arena.failed else threads_for(team, table.n_rows, cost)):
-        job.blocks[worker].staged = <real*>take(
-            &arena, job.blocks[0].capacity * table.n_features + APART, sizeof(real)
-        )
     if arena.failed:
         return release(&arena, NO_MEMORY)
     return release(

@@ -71,7 +71,7 @@ cdef Status all_distances(
     cdef Arena arena = Arena(NULL, False)
     cdef Transform job
     job.table, job.write, job.results = table, write_distances, distances
-    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, 2, team)
+    job.blocks = open_direct(&job.book, &arena, table, centers, n_units, DISTANCES, team)
     return transform(team, &job, &arena)
 
 

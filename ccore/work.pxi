@@ -26,6 +26,13 @@ cdef void* take(Arena* arena, Py_ssize_t count, size_t item_size) noexcept nogil
     return block + 2 * CACHE_LINE - <uintptr_t>block % CACHE_LINE
 
 
+cdef inline void* carve(uintptr_t* next, Py_ssize_t count, size_t item_size) noexcept nogil:
+    """Place an array at the address `next`, and advance that. Starting from 0 measures a layout."""
+    cdef uintptr_t place = (next[0] + CACHE_LINE - 1) // CACHE_LINE * CACHE_LINE
+    next[0] = place + count * item_size
+    return <void*>place
+
+
 cdef Status release(Arena* arena, Status status) noexcept nogil:
     cdef void* block
     while arena.newest != NULL:

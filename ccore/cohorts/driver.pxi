@@ -74,18 +74,25 @@ cdef Rounded take_rounded(Arena* arena, Py_ssize_t n_units, Py_ssize_t n_cells) 
     )
 
 
-cdef Judge* take_judge(Arena* arena, const Cohorts* cohorts, double credit) noexcept nogil:
+cdef uintptr_t lay_out_judge(Judge* own, const Cohorts* cohorts, uintptr_t next) noexcept nogil:
     cdef Py_ssize_t n_padded = cohorts.n_units + 2 * TILE_VECS
-    cdef Judge* own = <Judge*>take(arena, 1, sizeof(Judge) + APART)
-    if arena.failed:
-        return NULL
-    own.units = <Py_ssize_t*>take(arena, n_padded, sizeof(Py_ssize_t))
-    own.kept = <real*>take(arena, cohorts.size * (1 + MOST_FAVORITES + TILE_VECS), sizeof(real))
-    own.scores = <real*>take(arena, n_padded * RANK, sizeof(real))
-    own.gaps = <real*>take(arena, n_padded * LANES, sizeof(real))
-    own.suspects = <uint64_t*>take(arena, n_padded, sizeof(uint64_t))
-    own.doubts = <Py_ssize_t*>take(arena, QUEUE_LENGTH + n_padded, sizeof(Py_ssize_t))
-    own.n_queued, own.saved = 0, credit
+    own.units = <Py_ssize_t*>carve(&next, n_padded, sizeof(Py_ssize_t))
+    own.kept = <real*>carve(&next, cohorts.size * (1 + MOST_FAVORITES + TILE_VECS), sizeof(real))
+    own.scores = <real*>carve(&next, n_padded * RANK, sizeof(real))
+    own.gaps = <real*>carve(&next, n_padded * LANES, sizeof(real))
+    own.suspects = <uint64_t*>carve(&next, n_padded, sizeof(uint64_t))
+    own.doubts = <Py_ssize_t*>carve(&next, QUEUE_LENGTH + n_padded, sizeof(Py_ssize_t))
+    return next
+
+
+cdef Judge* take_judge(Arena* arena, const Cohorts* cohorts, double credit) noexcept nogil:
+    cdef Judge measured
+    cdef Judge* own = <Judge*>take(
+        arena, lay_out_judge(&measured, cohorts, sizeof(Judge)) + APART, 1
+    )
+    if not arena.failed:
+        lay_out_judge(own, cohorts, <uintptr_t>(own + 1))
+        own.n_queued, own.saved = 0, credit
     return own
 
 

@@ -53,12 +53,6 @@ cdef inline Py_ssize_t end_of(const Cohorts* cohorts, Py_ssize_t cohort) noexcep
     return min((cohort + 1) * cohorts.size, cohorts.n_places)
 
 
-cdef void* carve(uintptr_t* next, Py_ssize_t count, size_t item_size) noexcept nogil:
-    cdef uintptr_t place = (next[0] + CACHE_LINE - 1) // CACHE_LINE * CACHE_LINE
-    next[0] = place + count * item_size
-    return <void*>place
-
-
 cdef Rounded carve_rows(uintptr_t* next, const Cohorts* cohorts, Py_ssize_t width) noexcept nogil:
     cdef Rounded rows
     rows.n_cells = round_up(width, 2)

@@ -93,7 +93,7 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
     open_codebook(&job.book, table, lesson.n_units)
     job.book.exact = lesson.centers
     take_panel(&job.book, &arena)
-    job.scores = take_scores(&arena, &job.book, 1)
+    job.scores = <real*>take(&arena, job.book.n_padded, sizeof(real))
     job.lows = <real*>take(&arena, job.book.n_padded // TILE_VECS, sizeof(real))
     cdef Py_ssize_t margin = round_up(lesson.grid.sides[1] + LANES, LANES)  # for whole lines
     job.steps = <real*>take(&arena, job.book.n_padded + 2 * margin, sizeof(real)) + margin
@@ -105,6 +105,7 @@ cdef void attend(void* context, void* gang, int member, int n_members) noexcept 
     cdef Status status = NO_MEMORY
     if not anyone(&job, arena.failed):
         pack_panel(&job.book)
+        pad_scores(job.scores, &job.book, 1)
         for unit in range(job.book.n_padded):
             job.steps[unit], job.handicaps[unit] = 0, 1
             if unit < lesson.n_units and lesson.balance != UNBALANCED:
