@@ -111,7 +111,11 @@ def _admit(
     chunk: Any, weights: ArrayLike | None, first_row: int, gate: Gate, is_kept: bool
 ) -> AdmittedRows:
     rows = gate.admit(open_source(chunk, "X"), weights, first_row)
-    rows.may_copy = is_kept and rows.values is chunk
+    # A chunk that came in a message may be unaligned. Without cohorts it would hold up the rest.
+    is_original = rows.values is chunk or (
+        isinstance(chunk, np.ndarray) and not chunk.flags.aligned
+    )
+    rows.may_copy = is_kept and is_original
     return rows
 
 
