@@ -24,7 +24,7 @@ cdef bint rounding_pays(const Table* table, Py_ssize_t n_units, bint repeated) n
     if not FAST_PAIRS or not is_roundable(table) or table.n_rows < 256 or table.n_features < 6:
         return False
     cdef double saved = <double>round_up(n_units, LANES) / LANES * (table.n_features - 4)
-    return saved >= (24 if repeated else 3 * table.n_features + 128)
+    return saved >= (24 if repeated else 24 // WIDE_LANES * table.n_features + 128)
 
 
 cdef inline int16_t nearest_whole(double value) noexcept nogil:

@@ -69,7 +69,8 @@ cdef uintptr_t lay_out_cohorts(
     cdef Py_ssize_t n_features = table.n_features, n_leads = round_up(n_units, LANES)
     # Small cohorts pass over more units. Large ones spread the cost and memory of their leads.
     cohorts.size = round_up(max(
-        16 + 1024 // (n_features + 8), n_leads * <Py_ssize_t>sizeof(real) // (32 + n_features // 4)
+        min(16 + 2048 // (n_features + 8), 128),
+        n_leads * <Py_ssize_t>sizeof(real) // (32 + n_features // 4),
     ), 32)
     cohorts.n_places, cohorts.n_units = round_up(table.n_rows, RANK), n_units
     cohorts.count = (cohorts.n_places + cohorts.size - 1) // cohorts.size
