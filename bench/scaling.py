@@ -61,21 +61,24 @@ def rows_and_threads() -> None:
 
 def missing_cells() -> None:
     print(header("20 x 20 map, a tenth of the cells missing", "Time over complete data"))
-    for data, dtype in [
-        (datasets.pixels, "float32"),
-        (datasets.patches, "float32"),
-        (datasets.patches, "float64"),
-        (datasets.noise, "float32"),
-        (datasets.fashion, "float32"),
+    for data, dtype, metric in [
+        (datasets.pixels, "float32", "euclidean"),
+        (datasets.patches, "float32", "euclidean"),
+        (datasets.patches, "float64", "euclidean"),
+        (datasets.patches, "float32", "cosine"),
+        (datasets.noise, "float32", "euclidean"),
+        (datasets.fashion, "float32", "euclidean"),
     ]:
         X = data()[: 20_000 if data is datasets.fashion else 100_000].astype(dtype)
         gapped = np.where(np.random.default_rng(0).random(X.shape) < 0.1, np.nan, X)
         for algorithm, n_epochs in [("batch", 10), ("online", 1)]:
-            som = instar.SOM((20, 20), algorithm=algorithm, n_epochs=n_epochs, init=X[:400])
+            som = instar.SOM(
+                (20, 20), algorithm=algorithm, n_epochs=n_epochs, init=X[:400], metric=metric
+            )
             whole, holed = (
                 seconds(lambda rows=rows, som=som: som.fit(rows)) for rows in (X, gapped)
             )
-            print(f"| {data.__name__}, {dtype}, {algorithm} | {holed / whole:.1f}x |")
+            print(f"| {data.__name__}, {dtype}, {metric}, {algorithm} | {holed / whole:.1f}x |")
 
 
 def _bytes_received() -> int:
