@@ -91,9 +91,13 @@ cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) 
     book.n_groups = (n_units + GROUP - 1) // GROUP
 
 
+cdef inline double center_factor(const Codebook* book, const real* center) noexcept nogil:
+    return unit_factor(center, book.n_features) if book.metric == COSINE else 1
+
+
 cdef void copy_exact(Codebook* book, Py_ssize_t unit, const real* center) noexcept nogil:
     cdef Py_ssize_t feature, n_features = book.n_features
-    cdef double factor = unit_factor(center, n_features) if book.metric == COSINE else 1
+    cdef double factor = center_factor(book, center)
     cdef double* exact = book.exact + unit * n_features
     for feature in range(n_features):
         exact[feature] = factor * center[feature]

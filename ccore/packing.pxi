@@ -27,16 +27,16 @@ cdef void pack_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
         copy_exact(book, unit, center)
         if book.rounded_panel != NULL:
             job.squares[unit] = squared_gap(
-                center, unit_factor(center, n_features) if book.metric == COSINE else 1,
-                book.origin, n_features,
+                center, center_factor(book, center), book.origin, n_features
             )
     pack_units(book, start, stop)
 
 
-cdef void round_units(void* book, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+cdef void round_units(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Packing* job = <Packing*>context
     cdef Py_ssize_t unit
     for unit in range(start, stop):
-        round_unit(<Codebook*>book, unit)
+        round_unit(job.book, unit, job.centers + unit * job.book.n_features)
 
 
 cdef void over_units(const Team* team, Span span, void* job, const Codebook* book) noexcept nogil:
@@ -63,7 +63,7 @@ cdef void pack_screens(
     if book.rounded_panel != NULL:
         choose_step(book, job.squares)
     if book.step > 0:
-        over_units(team, round_units, book, book)
+        over_units(team, round_units, job, book)
 
 
 cdef struct Prepared:

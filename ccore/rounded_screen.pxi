@@ -119,21 +119,15 @@ cdef void choose_step(Codebook* book, const double* squares) noexcept nogil:
         book.rounded_bias[unit] = INFINITY
 
 
-cdef void round_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
+cdef void round_unit(const Codebook* book, Py_ssize_t unit, const real* center) noexcept nogil:
     cdef Py_ssize_t feature, n_features = book.n_features, n_cells = round_up(n_features, 2)
-    cdef const double* exact = book.exact + unit * n_features
-    cdef const double* origin = book.origin
     cdef int16_t* cells = book.cells + unit * n_cells
     cdef int16_t* column = book.rounded_panel + (unit - unit % INT_LANES) * n_cells
-    cdef double per_step = 1 / book.step
-    cdef int32_t square = 0
-    cells[n_cells - 1] = 0
-    for feature in range(n_features):
-        cells[feature] = nearest_whole((exact[feature] - origin[feature]) * per_step)
-        square += cells[feature] * cells[feature]
+    book.rounded_bias[unit] = <real>round_point(
+        center, center_factor(book, center), book.origin, 1 / book.step, n_features, cells
+    )
     for feature in range(0, n_cells, 2):
         memcpy(column + feature * INT_LANES + unit % INT_LANES * 2, cells + feature, 4)
-    book.rounded_bias[unit] = <real>square
     for feature in range(n_features if book.has_gaps else 0):
         book.rounded_squares[feature * book.n_padded + unit] = cells[feature] * cells[feature]
 

@@ -73,10 +73,8 @@ cdef inline void find_map_steps(
     )
     if job.factors != NULL:
         multiply_factors(job, winner, sigma, rate)
-    elif lesson.neighborhood == GAUSSIAN and lesson.grid.n_axes == 2:
-        apply_neighborhood(GAUSSIAN, 2, job, winner, sigma, rate)
     else:
-        apply_neighborhood(lesson.neighborhood, lesson.grid.n_axes, job, winner, sigma, rate)
+        apply_neighborhood(job, winner, sigma, rate)
     if lesson.neighborhood == MEXICAN_HAT:
         spare_far_units(job, row, least, by_angle)
     if weight != 1:

@@ -60,10 +60,11 @@ cdef inline vec lattice_squares(
 
 
 cdef inline void apply_neighborhood(
-    Neighborhood neighborhood, int n_axes, const Online* job, Py_ssize_t winner, double sigma,
-    double rate,
+    const Online* job, Py_ssize_t winner, double sigma, double rate
 ) noexcept nogil:
     """Fill `steps` with rate * h."""
+    cdef Neighborhood neighborhood = job.lesson.neighborhood
+    cdef int n_axes = job.lesson.grid.n_axes
     cdef const Py_ssize_t* place = job.lesson.grid.coordinates + (job.first_unit + winner) * n_axes
     cdef vec center[MAX_AXES]
     cdef vec zero = v_set(0), one = v_set(1), faintest = v_set(FAINTEST), square, power, h
