@@ -81,9 +81,10 @@ def extension(
 def kernels(target: str, flags: list[str], bits: int) -> Extension:
     # Cython wants a source file of its own for each module.
     source = GENERATED / f"{target}_{bits}.pyx"
-    if not source.exists():
+    text = 'include "kernels.pxi"\n'
+    if not source.exists() or source.read_text() != text:
         GENERATED.mkdir(parents=True, exist_ok=True)
-        source.write_text('include "module.pxi"\n')
+        source.write_text(text)
     macros = [
         ("TARGET_HEADER", f"<simd/{target}.h>"),
         ("REAL_BITS", str(bits)),

@@ -7,16 +7,12 @@ from libc.math cimport NAN, fabs
 from libc.stdlib cimport calloc, free
 from libc.string cimport memset
 
-from engine cimport Engine
+from engine cimport *
 from interface cimport *
 
 from instar._base import runtime
-from instar._ops import rows as limits
 
 cdef const Engine* engine = <Engine*>PyCapsule_GetPointer(runtime.core.engine, "instar.engine")
-cdef double GREATEST_FLOAT32 = limits.GREATEST_CELL[4]
-cdef double GREATEST_FLOAT64 = limits.GREATEST_CELL[8]
-cdef double GREATEST_WEIGHT = limits.GREATEST_WEIGHT
 
 include "call.pxi"
 include "batch.pxi"

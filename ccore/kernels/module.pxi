@@ -1,11 +1,11 @@
-# One kernel module. setup.py compiles it for each target and float width.
+# One kernel module. It is compiled for each target and float width.
 #
-# Each file uses only those before it.
+# Each file uses only those before it. None has a statement outside a function, or touches Python:
+# in libinstar there is no interpreter to run them.
 #
 # `cdef inline` functions are always inlined here, so a constant argument selects code at
 # compile time: that is how one loop serves every metric and tile width.
 
-from cpython.pycapsule cimport PyCapsule_New
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN, FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport (
@@ -101,41 +101,56 @@ include "art/boxes.pxi"
 include "art/spheres.pxi"
 
 cdef Kernels kernels
-kernels.allocator = &allocator
-kernels.open_readers = open_readers
-kernels.close_readers = close_readers
-kernels.expand_rows = expand_rows
-kernels.transpose_rows = transpose_rows
-kernels.find_bad_row = find_bad_row
-kernels.count_observed = count_observed
-kernels.find_inverse_lengths = find_inverse_lengths
-kernels.rounding_pays = rounding_pays
-kernels.round_rows = round_rows
-kernels.search = search
-kernels.prepare = prepare
-kernels.search_prepared = search_prepared
-kernels.discard = discard
-kernels.all_distances = all_distances
-kernels.outlier_scores = outlier_scores
-kernels.paired_distances = paired_distances
-kernels.kmeans_plus_plus = kmeans_plus_plus
-kernels.tally = tally
-kernels.summarize = summarize
-kernels.open_batch = open_batch
-kernels.step_batch = step_batch
-kernels.close_batch = close_batch
-kernels.hartigan = hartigan
-kernels.moments = moments
-kernels.scatter = scatter
-kernels.convolve = convolve
-kernels.fuzzy_tally = fuzzy_tally
-kernels.memberships = memberships
-kernels.link_rows = link_rows
-kernels.blend_rows = blend_rows
-kernels.learn_online = learn_online
-kernels.find_geometry = find_geometry
-kernels.resonate = resonate
-kernels.category_outlier_scores = category_outlier_scores
-kernels.choose_categories = choose_categories
 
-capsule = PyCapsule_New(&kernels, "instar.kernels", NULL)
+
+cdef const Kernels* start_kernels() noexcept nogil:
+    """Call once, before all else."""
+    add_kohonen_rule()
+    add_winner_rule()
+    add_fuzzy_rule()
+    add_instar_rule()
+    add_lvq_rule()
+    add_gas_rule()
+    add_growing_gas_rule()
+    add_templates()
+    add_directions()
+    add_boxes()
+    add_spheres()
+
+    kernels.allocator = start_allocator()
+    kernels.open_readers = open_readers
+    kernels.close_readers = close_readers
+    kernels.expand_rows = expand_rows
+    kernels.transpose_rows = transpose_rows
+    kernels.find_bad_row = find_bad_row
+    kernels.count_observed = count_observed
+    kernels.find_inverse_lengths = find_inverse_lengths
+    kernels.rounding_pays = rounding_pays
+    kernels.round_rows = round_rows
+    kernels.search = search
+    kernels.prepare = prepare
+    kernels.search_prepared = search_prepared
+    kernels.discard = discard
+    kernels.all_distances = all_distances
+    kernels.outlier_scores = outlier_scores
+    kernels.paired_distances = paired_distances
+    kernels.kmeans_plus_plus = kmeans_plus_plus
+    kernels.tally = tally
+    kernels.summarize = summarize
+    kernels.open_batch = open_batch
+    kernels.step_batch = step_batch
+    kernels.close_batch = close_batch
+    kernels.hartigan = hartigan
+    kernels.moments = moments
+    kernels.scatter = scatter
+    kernels.convolve = convolve
+    kernels.fuzzy_tally = fuzzy_tally
+    kernels.memberships = memberships
+    kernels.link_rows = link_rows
+    kernels.blend_rows = blend_rows
+    kernels.learn_online = learn_online
+    kernels.find_geometry = find_geometry
+    kernels.resonate = resonate
+    kernels.category_outlier_scores = category_outlier_scores
+    kernels.choose_categories = choose_categories
+    return &kernels

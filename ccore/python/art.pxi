@@ -9,7 +9,7 @@ cdef int read_network(Rows rows, Network* network, source) except -1:
     if geometry == NULL:
         raise ValueError(
             f"the geometry {source.geometry!r} is unknown: its file must call add_geometry, "
-            "and kernels/module.pxi include it"
+            "and kernels/module.pxi start it"
         )
     cdef Py_ssize_t capacity = len(source.sizes)
     cdef Py_ssize_t n_items = capacity * geometry.prototype_length(rows.table.n_features)

@@ -1,5 +1,11 @@
 from interface cimport Kernels, Team
 
+# Differences of float32, and weighted sums of squares of float64, must not overflow.
+cdef extern from *:
+    const double GREATEST_FLOAT32 "1e37"
+    const double GREATEST_FLOAT64 "1e100"
+    const double GREATEST_WEIGHT "1e50"
+
 
 # What the baseline module lends to `instar.cython_api`: one pool and one target for the process.
 cdef struct Engine:

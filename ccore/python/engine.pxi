@@ -2,7 +2,10 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 
-from engine cimport Engine
+from engine cimport GREATEST_FLOAT32, GREATEST_FLOAT64, GREATEST_WEIGHT, Engine
+
+CELL_LIMITS = {4: GREATEST_FLOAT32, 8: GREATEST_FLOAT64}
+WEIGHT_LIMIT = GREATEST_WEIGHT
 
 
 cdef extern from *:

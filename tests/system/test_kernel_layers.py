@@ -77,3 +77,17 @@ def test_one_file_knows_how_rows_are_stored():
 
 def test_one_file_allocates():
     assert files_with(r"\b(malloc|calloc|realloc|free|allocator)\b") == ["base/memory.pxi"]
+
+
+def test_no_file_needs_an_interpreter_to_start():
+    """libinstar never runs the statements of a module, so it would pass over these in silence."""
+    assert not files_with(r"(?m)^(?!cdef |ctypedef )\w|^cdef [^(\n]*=")
+    statements = re.findall(r"(?m)^(?!cdef |from |include )\w.*", code_of("module.pxi"))
+    assert not statements
+
+
+def test_rules_and_geometries_have_names_of_their_own():
+    code = "".join(map(code_of, INCLUDED))
+    for pattern in r'OnlineRule\(\s*name="(.+?)"', r'add_geometry\("(.+?)"':
+        names = re.findall(pattern, code)
+        assert len(names) == len(set(names)) > 0

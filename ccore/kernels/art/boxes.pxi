@@ -87,5 +87,6 @@ cdef double box_size(
     return max(0.0, n_features - <double>v_least(extent))
 
 
-cdef Formulas BOX_FORMULAS = Formulas(encode_point, overlap_boxes, copy_point, grow_box, box_size)
-add_geometry("boxes", &BOX_FORMULAS, box_length, holds_bits=False)
+cdef void add_boxes() noexcept nogil:
+    cdef Formulas formulas = Formulas(encode_point, overlap_boxes, copy_point, grow_box, box_size)
+    add_geometry("boxes", formulas, box_length, holds_bits=False)

@@ -81,7 +81,8 @@ cdef double direction_size(
     return 1
 
 
-cdef Formulas DIRECTION_FORMULAS = Formulas(
-    encode_direction, overlap_directions, copy_direction, turn_direction, direction_size
-)
-add_geometry("directions", &DIRECTION_FORMULAS, direction_length, holds_bits=False)
+cdef void add_directions() noexcept nogil:
+    cdef Formulas formulas = Formulas(
+        encode_direction, overlap_directions, copy_direction, turn_direction, direction_size
+    )
+    add_geometry("directions", formulas, direction_length, holds_bits=False)

@@ -9,7 +9,7 @@
 # for all of them at once, and each overlap has the same bits however it is reached. `r` counts the
 # rows of a panel.
 #
-# A geometry's file ends with `add_geometry`.
+# A geometry's file ends with a function that calls `add_geometry`.
 
 cdef enum:
     PANEL_ROWS = (32 + GROUP - 1) // GROUP * GROUP
@@ -43,17 +43,19 @@ cdef struct Formulas:
 
 
 cdef Geometry geometries[MOST_GEOMETRIES]
-cdef int n_geometries = 0
+cdef Formulas formulas_of_geometries[MOST_GEOMETRIES]
+cdef int n_geometries
 
 
-cdef add_geometry(
-    const char* name, const Formulas* formulas, PrototypeLength prototype_length, bint holds_bits
-):
+cdef void add_geometry(
+    const char* name, Formulas formulas, PrototypeLength prototype_length, bint holds_bits
+) noexcept nogil:
     global n_geometries
-    if n_geometries == MOST_GEOMETRIES or find_geometry(name) != NULL:
-        raise ImportError("a geometry needs a name of its own, and room in MOST_GEOMETRIES")
-    geometries[n_geometries] = Geometry(name, holds_bits, prototype_length, formulas)
-    n_geometries += 1
+    cdef Formulas* kept = formulas_of_geometries + n_geometries
+    if n_geometries < MOST_GEOMETRIES:
+        kept[0] = formulas
+        geometries[n_geometries] = Geometry(name, holds_bits, prototype_length, kept)
+        n_geometries += 1
 
 
 cdef const Geometry* find_geometry(const char* name) noexcept nogil:

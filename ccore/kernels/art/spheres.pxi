@@ -87,7 +87,8 @@ cdef double sphere_size(
     return max(0.0, size_at(network, (<const real*>prototype)[n_features]))
 
 
-cdef Formulas SPHERE_FORMULAS = Formulas(
-    encode_position, overlap_spheres, copy_position, grow_sphere, sphere_size
-)
-add_geometry("spheres", &SPHERE_FORMULAS, sphere_length, holds_bits=False)
+cdef void add_spheres() noexcept nogil:
+    cdef Formulas formulas = Formulas(
+        encode_position, overlap_spheres, copy_position, grow_sphere, sphere_size
+    )
+    add_geometry("spheres", formulas, sphere_length, holds_bits=False)

@@ -89,7 +89,8 @@ cdef double template_size(
     return n_ones
 
 
-cdef Formulas TEMPLATE_FORMULAS = Formulas(
-    encode_bits, overlap_templates, copy_bits, prune_template, template_size
-)
-add_geometry("templates", &TEMPLATE_FORMULAS, word_count, holds_bits=True)
+cdef void add_templates() noexcept nogil:
+    cdef Formulas formulas = Formulas(
+        encode_bits, overlap_templates, copy_bits, prune_template, template_size
+    )
+    add_geometry("templates", formulas, word_count, holds_bits=True)

@@ -7,7 +7,13 @@ cdef enum:
     CACHE_LINE = 64
     INDICES_PER_LINE = 8
 
-cdef Allocator allocator = Allocator(allocate_block, free)
+cdef Allocator allocator
+
+
+cdef Allocator* start_allocator() noexcept nogil:
+    allocator.allocate = allocate_block
+    allocator.deallocate = free
+    return &allocator
 
 
 # Allocations that are freed together. Check `failed` once, before using any.

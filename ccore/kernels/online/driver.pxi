@@ -159,7 +159,7 @@ cdef Status learn_online(
     if rule == NULL:
         return refuse(
             report,
-            "is unknown: its file must call add_online_rule, and kernels/module.pxi include it",
+            "is unknown: its file must call add_online_rule, and kernels/module.pxi start it",
         )
     cdef Support support = rule.support(steps.settings)
     if support.lockstep and support.agreements < 1:

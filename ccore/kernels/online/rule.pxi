@@ -1,7 +1,8 @@
 # What an online rule must supply, and what the driver gives it to work with.
 #
 # In a step, the driver scores every unit for one row, and the rule decides which units move, and
-# by what fraction of their way to the row. A rule's file ends with `add_online_rule`.
+# by what fraction of their way to the row. A rule's file ends with a function that calls
+# `add_online_rule`.
 
 cdef enum:
     MOST_ONLINE_RULES = 16
@@ -70,15 +71,14 @@ cdef struct OnlineRule:
 
 
 cdef OnlineRule online_rules[MOST_ONLINE_RULES]
-cdef int n_online_rules = 0
+cdef int n_online_rules
 
 
-cdef add_online_rule(OnlineRule rule):
+cdef void add_online_rule(OnlineRule rule) noexcept nogil:
     global n_online_rules
-    if n_online_rules == MOST_ONLINE_RULES or find_online_rule(rule.name) != NULL:
-        raise ImportError("an online rule needs a name of its own, and room in MOST_ONLINE_RULES")
-    online_rules[n_online_rules] = rule
-    n_online_rules += 1
+    if n_online_rules < MOST_ONLINE_RULES:
+        online_rules[n_online_rules] = rule
+        n_online_rules += 1
 
 
 cdef const OnlineRule* find_online_rule(const char* name) noexcept nogil:

@@ -13,9 +13,8 @@ from instar._base.types import Floats, Indices, Mask
 from instar._ops.sparse import SparseTable
 
 METRICS = core.METRICS
-# By item size. Differences of float32, and weighted sums of squares of float64, must not overflow.
-GREATEST_CELL = {4: 1e37, 8: 1e100}
-GREATEST_WEIGHT = 1e50
+GREATEST_CELL = core.CELL_LIMITS  # by item size
+GREATEST_WEIGHT = core.WEIGHT_LIMIT
 
 _WIDTHS: dict[int, np.dtype[Any]] = {4: np.dtype(np.float32), 8: np.dtype(np.float64)}
 

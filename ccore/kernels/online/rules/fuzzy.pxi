@@ -84,7 +84,8 @@ cdef Status run_fuzzy(Learner* learner) noexcept nogil:
     return take_steps(learner, fuzzy_step)
 
 
-add_online_rule(OnlineRule(
-    name="fuzzy", motion=ALL_MOVE, support=fuzzy_support, open=open_fuzzy, run=run_fuzzy,
-    close=close_fuzzy,
-))
+cdef void add_fuzzy_rule() noexcept nogil:
+    add_online_rule(OnlineRule(
+        name="fuzzy", motion=ALL_MOVE, support=fuzzy_support, open=open_fuzzy, run=run_fuzzy,
+        close=close_fuzzy,
+    ))

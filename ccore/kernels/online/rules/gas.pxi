@@ -116,6 +116,7 @@ cdef Status run_gas(Learner* learner) noexcept nogil:
     return take_steps(learner, gas_step)
 
 
-add_online_rule(OnlineRule(
-    name="gas", motion=ALL_MOVE, support=gas_support, open=open_gas, run=run_gas, close=NULL
-))
+cdef void add_gas_rule() noexcept nogil:
+    add_online_rule(OnlineRule(
+        name="gas", motion=ALL_MOVE, support=gas_support, open=open_gas, run=run_gas, close=NULL
+    ))

@@ -9,9 +9,6 @@ cdef extern from *:
     const double NEIGHBOR_RATE "0.01"  # as a share of the winner's
 
 cdef real lane_numbers[LANES]
-cdef int lane_number
-for lane_number in range(LANES):
-    lane_numbers[lane_number] = lane_number
 
 
 cdef struct Merger:
@@ -225,7 +222,11 @@ cdef Status run_growing_gas(Learner* learner) noexcept nogil:
     return take_steps(learner, growing_gas_step)
 
 
-add_online_rule(OnlineRule(
-    name="growing gas", motion=ALL_MOVE, support=gas_support, open=open_growing_gas,
-    run=run_growing_gas, close=NULL,
-))
+cdef void add_growing_gas_rule() noexcept nogil:
+    cdef int lane
+    for lane in range(LANES):
+        lane_numbers[lane] = lane
+    add_online_rule(OnlineRule(
+        name="growing gas", motion=ALL_MOVE, support=gas_support, open=open_growing_gas,
+        run=run_growing_gas, close=NULL,
+    ))

@@ -22,6 +22,8 @@ cdef Status run_instar(Learner* learner) noexcept nogil:
     return take_steps(learner, instar_step)
 
 
-add_online_rule(OnlineRule(
-    name="instar", motion=UNSCORED, support=instar_support, open=NULL, run=run_instar, close=NULL
-))
+cdef void add_instar_rule() noexcept nogil:
+    add_online_rule(OnlineRule(
+        name="instar", motion=UNSCORED, support=instar_support, open=NULL, run=run_instar,
+        close=NULL,
+    ))

@@ -106,7 +106,8 @@ cdef Status run_kohonen(Learner* learner) noexcept nogil:
     return take_steps(learner, kohonen_step)
 
 
-add_online_rule(OnlineRule(
-    name="kohonen", motion=ALL_MOVE, support=kohonen_support, open=open_kohonen,
-    run=run_kohonen, close=NULL,
-))
+cdef void add_kohonen_rule() noexcept nogil:
+    add_online_rule(OnlineRule(
+        name="kohonen", motion=ALL_MOVE, support=kohonen_support, open=open_kohonen,
+        run=run_kohonen, close=NULL,
+    ))

@@ -221,6 +221,7 @@ cdef Status run_lvq(Learner* learner) noexcept nogil:
     return take_steps(learner, lvq_step)
 
 
-add_online_rule(OnlineRule(
-    name="lvq", motion=FEW_MOVE, support=lvq_support, open=open_lvq, run=run_lvq, close=NULL
-))
+cdef void add_lvq_rule() noexcept nogil:
+    add_online_rule(OnlineRule(
+        name="lvq", motion=FEW_MOVE, support=lvq_support, open=open_lvq, run=run_lvq, close=NULL
+    ))

@@ -200,7 +200,8 @@ cdef Status run_winner(Learner* learner) noexcept nogil:
     return take_steps(learner, winner_step)
 
 
-add_online_rule(OnlineRule(
-    name="winner", motion=FEW_MOVE, support=winner_support, open=open_winner, run=run_winner,
-    close=close_winner,
-))
+cdef void add_winner_rule() noexcept nogil:
+    add_online_rule(OnlineRule(
+        name="winner", motion=FEW_MOVE, support=winner_support, open=open_winner, run=run_winner,
+        close=close_winner,
+    ))
