@@ -35,7 +35,8 @@ cdef Network network_of(
     memset(&network, 0, sizeof(Network))
     check_shape(call, capacity, n_features)
     require(call, prototypes != NULL and 0 <= n_categories <= capacity)
-    require(call, -1 <= blank < n_categories)
+    if not require(call, -1 <= blank < n_categories):
+        return network
     if geometry == INSTAR_ART1:
         require(call, 0 < choice <= DBL_MAX and fabs(threshold) <= DBL_MAX)
         network.geometry = call.kernels.find_geometry("templates")

@@ -1,11 +1,6 @@
 """The kernels as plain C functions, for Cython, C, numba and ctypes. See docs/embedding.md."""
 
 from cpython.pycapsule cimport PyCapsule_GetName, PyCapsule_GetPointer
-from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.float cimport DBL_MAX
-from libc.math cimport NAN, fabs
-from libc.stdlib cimport calloc, free
-from libc.string cimport memset
 
 from engine cimport *
 from interface cimport *
@@ -14,10 +9,7 @@ from instar._base import runtime
 
 cdef const Engine* engine = <Engine*>PyCapsule_GetPointer(runtime.core.engine, "instar.engine")
 
-include "call.pxi"
-include "batch.pxi"
-include "online.pxi"
-include "art.pxi"
+include "functions.pxi"
 include "widths.pxi"
 
 
@@ -36,7 +28,8 @@ def ctypes_function(name):
         raise ValueError(f"name must be one of {', '.join(sorted(capsules))}, got {name!r}")
     cdef const char* signature = PyCapsule_GetName(capsules[name])
     scalars = {"int": ctypes.c_int, "double": ctypes.c_double, "Py_ssize_t": ctypes.c_ssize_t}
-    parameters = signature.decode().removeprefix("int (").removesuffix(")").split(", ")
+    result, listed = signature.decode().removesuffix(")").split("(")
+    parameters = [] if listed == "void" else listed.split(", ")
     types = [ctypes.c_void_p if "*" in each else scalars[each] for each in parameters]
     address = <size_t>PyCapsule_GetPointer(capsules[name], signature)
-    return ctypes.CFUNCTYPE(ctypes.c_int, *types)(address)
+    return ctypes.CFUNCTYPE(ctypes.c_char_p if "*" in result else ctypes.c_int, *types)(address)

@@ -1,90 +1,68 @@
 """Writes the files that restate table.py. With --check, it only names those that are out of date.
 
-They are committed, so that they can be read and linked to without a build.
+They are committed, so that they can be read and linked to without a build. Only libinstar's
+exports are left to its build, which asks for them with --exports FILE.
 """
 
+import re
 import sys
 from pathlib import Path
 from string import Template
-from typing import NamedTuple
 
-from table import CONSTANTS, FUNCTIONS, WIDTHS, Function
+from forms import FORMS, LINE_LENGTH, NOTICE, Form, forms_of, wrap
+from fortran import fortran_module
+from table import CONSTANTS, FUNCTIONS, STATUSES
 
 HERE = Path(__file__).resolve().parent
 PACKAGE = HERE.parent.parent / "src" / "instar"
-NOTICE = "Generated from ccore/capi/table.py. Do not edit."
-LINE_LENGTH = 100
+(VERSION,) = re.findall(r'__version__ = "(.+)"', (PACKAGE / "__init__.py").read_text("utf-8"))
 
 
-class Parameter(NamedTuple):
-    is_const: bool
-    base: str
-    stars: str
-    name: str
-
-    def in_cython(self) -> str:
-        const = "const " if self.is_const else ""
-        return f"{const}{self.base}{self.stars} {self.name}"
-
-    def in_c(self) -> str:
-        """As Cython spells the signatures with which `instar_import` compares the header's."""
-        const = " const" if self.is_const else ""
-        return f"{self.base}{const} {self.stars}{self.name}"
+def cython_signature(form: Form, start: str = "cdef", prefix: str = "") -> str:
+    opening = f"{start} {form.function.result} {prefix}{form.name}("
+    parameters = [each.in_cython() for each in form.parameters]
+    if len(parameters) < 2:
+        return f"{opening}{''.join(parameters)}) noexcept nogil"
+    return "\n".join([opening, *wrap(parameters, 4), ") noexcept nogil"])
 
 
-class Form(NamedTuple):
-    """A function as it is exported: for one width, or with `real` None for both."""
-
-    name: str
-    real: str | None
-    parameters: list[Parameter]
-
-
-def parse(declaration: str) -> Parameter:
-    *qualifiers, type_name, name = declaration.split()
-    base = type_name.rstrip("*")
-    return Parameter(qualifiers == ["const"], base, type_name.removeprefix(base), name)
-
-
-def forms_of(function: Function) -> list[Form]:
-    parameters = [parse(declaration) for declaration in function.parameters.split(",")]
-    if all(each.base != "real" for each in parameters):
-        return [Form(function.name, None, parameters)]
-    forms = []
-    for suffix, real in WIDTHS.items():
-        typed = [each._replace(base=real) if each.base == "real" else each for each in parameters]
-        forms.append(Form(f"{function.name}_{suffix}", real, typed))
-    return forms
-
-
-def wrap(items: list[str], indent: int, length: int = LINE_LENGTH) -> list[str]:
-    """Indented lines of items, each followed by a comma."""
-    lines: list[str] = []
-    for item in items:
-        if lines and len(f"{lines[-1]} {item},") <= length:
-            lines[-1] += f" {item},"
-        else:
-            lines.append(f"{' ' * indent}{item},")
-    return lines
-
-
-def cython_signature(form: Form) -> str:
-    parameters = wrap([each.in_cython() for each in form.parameters], 4)
-    return "\n".join([f"cdef int {form.name}(", *parameters, ") noexcept nogil"])
+def handing_over(signature: str, form: Form) -> str:
+    # By name, so that a function that differs from the table does not compile.
+    arguments = [f"{each.name}={each.name}" for each in form.parameters]
+    if form.real is not None:
+        arguments.insert(0, f"real_bytes=sizeof({form.real})")
+    lines = [f"{signature}:", f"    return {form.function.name}(", *wrap(arguments, 8), "    )"]
+    return "\n".join(lines)
 
 
 def widths() -> str:
     blocks = [f"# The exported functions. Each names its float width, and hands over.\n# {NOTICE}"]
-    for function in FUNCTIONS:
-        for form in forms_of(function):
-            if form.real is None:
-                continue
-            # By name, so that a function that differs from the table does not compile.
-            arguments = [f"{each.name}={each.name}" for each in form.parameters]
-            lines = [f"{cython_signature(form)}:", f"    return {function.name}("]
-            lines += wrap([f"real_bytes=sizeof({form.real})", *arguments], 8)
-            blocks.append("\n".join([*lines, "    )"]))
+    blocks += [handing_over(cython_signature(form), form) for form in FORMS if form.real]
     return "\n\n\n".join(blocks) + "\n"
+
+
+def exports() -> str:
+    blocks = ["\n".join(enums("cdef"))]
+    for form in FORMS:
+        blocks.append(handing_over(cython_signature(form, "cdef public", "instar_"), form))
+    return "\n\n\n".join(blocks) + "\n"
+
+
+def texts() -> str:
+    lines = [f"# {NOTICE}", "", "", "cdef const char* version() noexcept nogil:"]
+    lines += [f'    return "{VERSION}"', "", ""]
+    lines += ["cdef const char* status_text(int status) noexcept nogil:"]
+    for name, text in STATUSES.items():
+        lines += [f"    if status == INSTAR_{name}:", f'        return "{text}"']
+    return "\n".join([*lines, '    return "not a status of instar"']) + "\n"
+
+
+def enums(start: str) -> list[str]:
+    lines = []
+    for title, names in CONSTANTS.items():
+        lines += ["", f"# {title}", f"{start} enum:"]
+        lines += [f"    INSTAR_{name} = {value}" for value, name in enumerate(names)]
+    return lines
 
 
 def pxd() -> str:
@@ -92,11 +70,9 @@ def pxd() -> str:
         "# instar's kernels for Cython callers. docs/embedding.md gives layouts and threading.",
         f"# {NOTICE}",
         "#",
-        "# Arrays are C-contiguous and belong to the caller. No function needs the GIL.",
+        "# Arrays belong to the caller. No function needs the GIL.",
+        *enums("cpdef"),
     ]
-    for title, names in CONSTANTS.items():
-        lines += ["", f"# {title}", "cpdef enum:"]
-        lines += [f"    INSTAR_{name} = {value}" for value, name in enumerate(names)]
     for function in FUNCTIONS:
         lines += ["", f"# {function.summary}"]
         lines += [cython_signature(form) for form in forms_of(function)]
@@ -104,34 +80,43 @@ def pxd() -> str:
 
 
 def stub() -> str:
-    lines = [f"# {NOTICE}", "from collections.abc import Callable", "from typing import Final", ""]
+    lines = [f"# {NOTICE}", "from collections.abc import Callable"]
+    lines += ["from typing import Any, Final", ""]
     lines += [f"INSTAR_{name}: Final[int]" for names in CONSTANTS.values() for name in names]
-    lines += ["", "def ctypes_function(name: str) -> Callable[..., int]: ..."]
+    lines += ["", "def ctypes_function(name: str) -> Callable[..., Any]: ..."]
     return "\n".join(lines) + "\n"
 
 
 def header() -> str:
-    enums = []
+    constants = []
     for title, names in CONSTANTS.items():
-        listed = ", ".join(f"INSTAR_{name}" for name in names)
-        enums += [f"/* {title} */", f"enum {{ {listed} }};"]
+        members = wrap([f"INSTAR_{name}" for name in names], 4)
+        constants += [f"/* {title} */", "enum {", "\n".join(members).removesuffix(","), "};"]
     macro = ["#define INSTAR_FUNCTIONS(X)"]
     for function in FUNCTIONS:
         macro.append(f"    /* {function.summary} */")
         for form in forms_of(function):
-            lines = wrap([each.in_c() for each in form.parameters], 7, LINE_LENGTH - 4)
+            lines = wrap([each.in_c() for each in form.parameters] or ["void"], 7, LINE_LENGTH - 4)
             lines[0] = f"      ({lines[0].lstrip()}"
             lines[-1] = lines[-1].removesuffix(",") + "))"
-            macro += [f"    X({form.name},", *lines]
-    template = Template((HERE / "instar.h.in").read_text())
-    return template.substitute(
-        notice=NOTICE, constants="\n".join(enums), functions=" \\\n".join(macro)
+            result = form.result._replace(name="").in_c().rstrip()
+            macro += [f"    X({result}, {form.name},", *lines]
+    return Template((HERE / "instar.h.in").read_text()).substitute(
+        notice=NOTICE,
+        version=VERSION,
+        constants="\n".join(constants),
+        functions=" \\\n".join(macro),
     )
 
 
 def main() -> None:
+    if "--exports" in sys.argv:
+        Path(sys.argv[-1]).write_text(exports())
+        return
     files = {
+        HERE / "texts.pxi": texts(),
         HERE / "widths.pxi": widths(),
+        HERE.parent / "library" / "instar.f90": fortran_module(),
         PACKAGE / "cython_api.pxd": pxd(),
         PACKAGE / "cython_api.pyi": stub(),
         PACKAGE / "include" / "instar.h": header(),

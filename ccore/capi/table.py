@@ -5,9 +5,18 @@ Compiled programs hold these values and signatures, so add to them, but change n
 
 from typing import NamedTuple
 
+STATUSES = {
+    "OK": "done",
+    "BAD_ARGUMENT": "a count, choice or setting is out of range, or a needed pointer is null",
+    "BAD_VALUE": "an array holds NaN, infinity, or a number or index out of range",
+    "NO_MEMORY": "working memory could not be allocated",
+    "FULL": "the network needs a greater capacity",
+    "NO_TARGET": "this processor runs no target that was built and that INSTAR_SIMD allows",
+}
+
 # Each group counts from zero. Its names get the prefix INSTAR_.
 CONSTANTS = {
-    "Status codes": ["OK", "BAD_ARGUMENT", "BAD_VALUE", "NO_MEMORY", "FULL"],
+    "Status codes": list(STATUSES),
     "Values of `metric`": ["EUCLIDEAN", "MANHATTAN", "CHEBYSHEV", "COSINE", "DOT"],
     "Values of `lattice`": ["RECT", "HEX"],
     "Values of `neighborhood`": ["GAUSSIAN", "BUBBLE", "EPANECHNIKOV", "MEXICAN_HAT"],
@@ -17,9 +26,16 @@ CONSTANTS = {
 
 WIDTHS = {"f32": "float", "f64": "double"}
 
+# Fortran must know which pointers, by name, lead to one number, and which some call may leave out.
+SINGLE = {"n_categories", "blank"}
+MAY_BE_NULL = {
+    "choices", "classes", "distances", "order", "rates", "row_classes", "scales", "shares",
+    "weights",
+}  # fmt: skip
+
 
 class Function(NamedTuple):
-    """A function that returns a status, and is written under this name in a .pxi file here.
+    """A function that is written under this name in a .pxi file here.
 
     If a parameter's type is `real`, there is a form for each width. The written function then
     takes `real_bytes` first, and `void` in place of `real`.
@@ -28,9 +44,11 @@ class Function(NamedTuple):
     name: str
     summary: str
     parameters: str
+    result: str = "int"  # a status
 
 
 ROWS = "const real* rows, Py_ssize_t n_rows, Py_ssize_t n_features"
+STRIDES = "Py_ssize_t row_stride, Py_ssize_t feature_stride"
 STEPS = "const double* weights, const Py_ssize_t* order, Py_ssize_t n_steps, const double* rates"
 
 FUNCTIONS = [
@@ -51,6 +69,12 @@ FUNCTIONS = [
         "Search prepared prototypes. Any number of threads may share a handle.",
         """const void* handle, const real* rows, Py_ssize_t n_rows, Py_ssize_t n_nearest,
         Py_ssize_t* winners, double* distances, int n_threads""",
+    ),
+    Function(
+        "search_strided",
+        "Search prepared prototypes for rows that lie at any strides.",
+        f"""const void* handle, const real* rows, Py_ssize_t n_rows, {STRIDES},
+        Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances, int n_threads""",
     ),
     Function(
         "batch_step",
@@ -85,5 +109,7 @@ FUNCTIONS = [
         const void* prototypes, Py_ssize_t n_categories, Py_ssize_t blank, Py_ssize_t* labels,
         double* choices, int n_threads""",
     ),
-    Function("discard", "Free a handle of either width. Null is allowed.", "void* handle"),
+    Function("discard", "Free a handle of any kind and width. Null is allowed.", "void* handle"),
+    Function("version", "Return the version of the instar that is running.", "", "const char*"),
+    Function("status_text", "Return what a status means.", "int status", "const char*"),
 ]

@@ -66,6 +66,30 @@ cdef int search_prepared_f64(
     )
 
 
+cdef int search_strided_f32(
+    const void* handle, const float* rows, Py_ssize_t n_rows, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances,
+    int n_threads,
+) noexcept nogil:
+    return search_strided(
+        real_bytes=sizeof(float), handle=handle, rows=rows, n_rows=n_rows, row_stride=row_stride,
+        feature_stride=feature_stride, n_nearest=n_nearest, winners=winners, distances=distances,
+        n_threads=n_threads,
+    )
+
+
+cdef int search_strided_f64(
+    const void* handle, const double* rows, Py_ssize_t n_rows, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances,
+    int n_threads,
+) noexcept nogil:
+    return search_strided(
+        real_bytes=sizeof(double), handle=handle, rows=rows, n_rows=n_rows, row_stride=row_stride,
+        feature_stride=feature_stride, n_nearest=n_nearest, winners=winners, distances=distances,
+        n_threads=n_threads,
+    )
+
+
 cdef int batch_step_f32(
     const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const double* weights,
     const float* centers, Py_ssize_t n_units, int metric, Py_ssize_t* winners, double* distances,

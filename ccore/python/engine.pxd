@@ -7,9 +7,13 @@ cdef extern from *:
     const double GREATEST_WEIGHT "1e50"
 
 
-# What the baseline module lends to `instar.cython_api`: one pool and one target for the process.
+# What the C interface runs on: one pool and one target. In Python, they are the baseline module's.
 cdef struct Engine:
     const Kernels** float32_kernels
     const Kernels** float64_kernels
     int max_threads
     Team team  # of one thread, and never stopped
+
+
+cdef inline bint never(Team* team) noexcept nogil:
+    return False

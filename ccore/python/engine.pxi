@@ -2,7 +2,7 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 
-from engine cimport GREATEST_FLOAT32, GREATEST_FLOAT64, GREATEST_WEIGHT, Engine
+from engine cimport GREATEST_FLOAT32, GREATEST_FLOAT64, GREATEST_WEIGHT, Engine, never
 
 CELL_LIMITS = {4: GREATEST_FLOAT32, 8: GREATEST_FLOAT64}
 WEIGHT_LIMIT = GREATEST_WEIGHT
@@ -13,10 +13,6 @@ cdef extern from *:
     /* By which threadpoolctl tells this file from the other libraries named _core. */
     Py_EXPORTED_SYMBOL void instar_core(void) {}
     """
-
-
-cdef bint never(Team* team) noexcept nogil:
-    return False
 
 
 cdef Engine shared = Engine(

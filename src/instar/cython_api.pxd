@@ -1,7 +1,7 @@
 # instar's kernels for Cython callers. docs/embedding.md gives layouts and threading.
 # Generated from ccore/capi/table.py. Do not edit.
 #
-# Arrays are C-contiguous and belong to the caller. No function needs the GIL.
+# Arrays belong to the caller. No function needs the GIL.
 
 # Status codes
 cpdef enum:
@@ -10,6 +10,7 @@ cpdef enum:
     INSTAR_BAD_VALUE = 2
     INSTAR_NO_MEMORY = 3
     INSTAR_FULL = 4
+    INSTAR_NO_TARGET = 5
 
 # Values of `metric`
 cpdef enum:
@@ -74,6 +75,18 @@ cdef int search_prepared_f32(
 cdef int search_prepared_f64(
     const void* handle, const double* rows, Py_ssize_t n_rows, Py_ssize_t n_nearest,
     Py_ssize_t* winners, double* distances, int n_threads,
+) noexcept nogil
+
+# Search prepared prototypes for rows that lie at any strides.
+cdef int search_strided_f32(
+    const void* handle, const float* rows, Py_ssize_t n_rows, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances,
+    int n_threads,
+) noexcept nogil
+cdef int search_strided_f64(
+    const void* handle, const double* rows, Py_ssize_t n_rows, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances,
+    int n_threads,
 ) noexcept nogil
 
 # Find the winners, and add each weighted row to its winner's sum and total weight.
@@ -142,7 +155,11 @@ cdef int art_predict_f64(
     Py_ssize_t blank, Py_ssize_t* labels, double* choices, int n_threads,
 ) noexcept nogil
 
-# Free a handle of either width. Null is allowed.
-cdef int discard(
-    void* handle,
-) noexcept nogil
+# Free a handle of any kind and width. Null is allowed.
+cdef int discard(void* handle) noexcept nogil
+
+# Return the version of the instar that is running.
+cdef const char* version() noexcept nogil
+
+# Return what a status means.
+cdef const char* status_text(int status) noexcept nogil

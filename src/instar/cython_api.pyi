@@ -1,12 +1,13 @@
 # Generated from ccore/capi/table.py. Do not edit.
 from collections.abc import Callable
-from typing import Final
+from typing import Any, Final
 
 INSTAR_OK: Final[int]
 INSTAR_BAD_ARGUMENT: Final[int]
 INSTAR_BAD_VALUE: Final[int]
 INSTAR_NO_MEMORY: Final[int]
 INSTAR_FULL: Final[int]
+INSTAR_NO_TARGET: Final[int]
 INSTAR_EUCLIDEAN: Final[int]
 INSTAR_MANHATTAN: Final[int]
 INSTAR_CHEBYSHEV: Final[int]
@@ -26,4 +27,4 @@ INSTAR_ART1: Final[int]
 INSTAR_ART2A: Final[int]
 INSTAR_FUZZY_ART: Final[int]
 
-def ctypes_function(name: str) -> Callable[..., int]: ...
+def ctypes_function(name: str) -> Callable[..., Any]: ...

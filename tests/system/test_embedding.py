@@ -1,62 +1,16 @@
 """The C functions give the Python classes' results, and refuse what they cannot use."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
+from c_calls import LAYOUTS, PARAMETERS, Arguments, code
 from helpers import assert_close, blobs, output_of
 from numpy.testing import assert_array_equal
 
 import instar
 from instar import cython_api as api
 from instar._base.runtime import core, use_target
-
-PXD = Path(instar.__file__).with_name("cython_api.pxd").read_text()
-PARAMETERS = {
-    name: re.findall(r"(\w+),", listed) for name, listed in re.findall(r"(\w+)_f32\(([^)]*)", PXD)
-}
-
-
-def code(name):
-    return getattr(api, f"INSTAR_{name.upper()}")
-
-
-class Arguments(dict):
-    """Sound arguments for every function, by the names in the .pxd."""
-
-    def __init__(self, rows, n_units=12, **changes):
-        (n_rows, n_features), self.dtype = rows.shape, rows.dtype
-        super().__init__(
-            rows=rows, n_rows=n_rows, n_features=n_features, weights=None, metric=0, n_threads=2,
-            centers=rows[:n_units].copy(), n_units=n_units, n_nearest=1, usual_n_rows=1,
-            winners=np.full(n_rows, -7, np.intp), distances=np.zeros(n_rows),
-            handle=np.zeros(1, np.intp), sums=np.zeros((n_units, n_features)),
-            totals=np.zeros(n_units), order=None, n_steps=n_rows, rates=np.full(n_rows, 0.25),
-            sigmas=np.full(n_rows, 1.5), shape=np.array([4, 3], np.intp), n_axes=2, lattice=0,
-            wraps=0, neighborhood=0, wins=np.zeros(n_units), shares=np.full(n_units, 1 / n_units),
-            balance=0, row_classes=None, classes=None, geometry=api.INSTAR_FUZZY_ART,
-            vigilance=0.9, learning_rate=1, choice=1e-3, threshold=0, max_categories=0,
-            scales=np.ones(n_features, rows.dtype), capacity=n_rows,
-            prototypes=np.zeros((n_rows, 2, n_features), rows.dtype),
-            n_categories=np.zeros(1, np.intp), blank=np.full(1, -1, np.intp),
-            labels=np.full(n_rows, -7, np.intp), choices=np.zeros(n_rows),
-        )  # fmt: skip
-        self.update(changes)
-
-    def status(self, name, **changes):
-        given = self | changes
-        values = [given[parameter] for parameter in PARAMETERS[name]]
-        function = api.ctypes_function(f"{name}_f{8 * self.dtype.itemsize}")
-        return function(*(v.ctypes.data if isinstance(v, np.ndarray) else v for v in values))
-
-    def run(self, name, **changes):
-        assert self.status(name, **changes) == api.INSTAR_OK
-
-    def predict(self):
-        self.run("art_predict", **{key: int(self[key][0]) for key in ("n_categories", "blank")})
-        return self["labels"]
 
 
 @pytest.mark.parametrize("metric", core.METRICS)
@@ -86,6 +40,20 @@ def test_search(metric, usual_n_rows, dtype, target, rng):
     with ThreadPoolExecutor(3) as pool:
         assert_array_equal(list(pool.map(winner_of, X[-30:])), winners[-30:])
     assert api.ctypes_function("discard")(handle) == api.INSTAR_OK
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_search_at_strides(layout, metric, dtype, rng):
+    X = LAYOUTS[layout](blobs(rng, 3000, 40, dtype=dtype)[0])
+    given = Arguments(X, 50, metric=code(metric), usual_n_rows=3000)
+    given.run("prepare")
+    handle = int(given["handle"][0])
+    given.run("search_strided", handle=handle)
+    api.ctypes_function("discard")(handle)
+    winners, distances = instar.nearest(X.copy(), given["centers"], metric)
+    assert_array_equal(given["winners"], winners)
+    assert_array_equal(given["distances"], distances)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -201,6 +169,7 @@ BAD_ARGUMENTS = {
     **{key: [None] for key in ("sigmas", "wins", "scales", "prototypes", "labels")},
     "n_threads": [0], "n_nearest": [0, 13], "n_steps": [0, 41], "n_axes": [0, 4], "wraps": [-1, 4],
     "shape": [None, spoiled(0), spoiled(2**62)], "choice": [-1, np.inf], "capacity": [0, -1],
+    "row_stride": [2**62, -(2**63)], "feature_stride": [2**62],
     "max_categories": [-1], "row_classes": [np.zeros(40, np.intp)],
 }  # fmt: skip
 BAD_VALUES = {
@@ -219,7 +188,7 @@ def test_bad_input_is_refused_and_nothing_is_written(name, dtype, rng):
         given["centers"] = given["centers"].astype(np.float64)
     elif name == "art_predict":
         given.update(n_categories=40, blank=-1)
-    elif name == "search_prepared":
+    elif name.startswith("search_"):
         given.run("prepare")
         given["handle"] = int(given["handle"][0])
     before = {key: value.copy() for key, value in given.items() if isinstance(value, np.ndarray)}
@@ -231,7 +200,7 @@ def test_bad_input_is_refused_and_nothing_is_written(name, dtype, rng):
     for key, value in before.items():
         assert_array_equal(given[key], value)
     given.run(name, vigilance=0)
-    discarded = given["handle"] if name == "search_prepared" else int(given["handle"][0])
+    discarded = given["handle"] if name.startswith("search_") else int(given["handle"][0])
     api.ctypes_function("discard")(discarded)
 
 
@@ -261,6 +230,14 @@ def test_arguments_that_do_not_go_together(rng):
     api.ctypes_function("discard")(handle)
     with pytest.raises(ValueError, match="name must be one of"):
         api.ctypes_function("search")
+
+
+def test_the_version_and_the_texts_of_statuses():
+    assert api.ctypes_function("version")().decode() == instar.__version__
+    text_of = api.ctypes_function("status_text")
+    assert text_of(api.INSTAR_OK) == b"done"
+    assert len({text_of(status) for status in range(-1, api.INSTAR_NO_TARGET + 1)}) == 7
+    assert text_of(99) == text_of(-1)
 
 
 def test_the_module_loads_on_first_use():

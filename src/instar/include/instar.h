@@ -1,114 +1,168 @@
-/* instar's kernels for C and C++ code that runs inside a Python process.
+/* instar's kernels for C and C++. docs/embedding.md gives layouts, ownership and threading.
  *
- * Call instar_import() once, with the GIL held. After that every source file of the same binary
- * may call instar_search_f32, instar_search_f64 and the rest, on any thread, without the GIL.
- * Each returns a status. docs/embedding.md gives layouts, ownership and threading.
+ * With libinstar: link with -linstar, and call instar_search_f32 and the rest, on any thread. Its
+ * CMake package and instar.pc define INSTAR_LINKED, which is implied where there is no Python.h.
+ *
+ * Inside a Python process: link nothing, and call instar_import() once, with the GIL held. After
+ * that every source file of the same binary may call the same functions, without the GIL.
  *
  * Generated from ccore/capi/table.py. Do not edit.
  */
 #ifndef INSTAR_H
 #define INSTAR_H
 
+#define INSTAR_VERSION "0.1.0"
+
+#if !defined(INSTAR_LINKED) && defined(__has_include)
+#if !__has_include(<Python.h>)
+#define INSTAR_LINKED
+#endif
+#endif
+
+#ifdef INSTAR_LINKED
+#include <stddef.h>
+typedef ptrdiff_t instar_index;
+#else
 #include <Python.h>
 #include <string.h>
+typedef Py_ssize_t instar_index;
+#endif
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 /* Status codes */
-enum { INSTAR_OK, INSTAR_BAD_ARGUMENT, INSTAR_BAD_VALUE, INSTAR_NO_MEMORY, INSTAR_FULL };
+enum {
+    INSTAR_OK, INSTAR_BAD_ARGUMENT, INSTAR_BAD_VALUE, INSTAR_NO_MEMORY, INSTAR_FULL,
+    INSTAR_NO_TARGET
+};
 /* Values of `metric` */
-enum { INSTAR_EUCLIDEAN, INSTAR_MANHATTAN, INSTAR_CHEBYSHEV, INSTAR_COSINE, INSTAR_DOT };
+enum {
+    INSTAR_EUCLIDEAN, INSTAR_MANHATTAN, INSTAR_CHEBYSHEV, INSTAR_COSINE, INSTAR_DOT
+};
 /* Values of `lattice` */
-enum { INSTAR_RECT, INSTAR_HEX };
+enum {
+    INSTAR_RECT, INSTAR_HEX
+};
 /* Values of `neighborhood` */
-enum { INSTAR_GAUSSIAN, INSTAR_BUBBLE, INSTAR_EPANECHNIKOV, INSTAR_MEXICAN_HAT };
+enum {
+    INSTAR_GAUSSIAN, INSTAR_BUBBLE, INSTAR_EPANECHNIKOV, INSTAR_MEXICAN_HAT
+};
 /* Values of `balance` */
-enum { INSTAR_UNBALANCED, INSTAR_CONSCIENCE, INSTAR_FREQUENCY, INSTAR_RIVAL };
+enum {
+    INSTAR_UNBALANCED, INSTAR_CONSCIENCE, INSTAR_FREQUENCY, INSTAR_RIVAL
+};
 /* Values of `geometry` */
-enum { INSTAR_ART1, INSTAR_ART2A, INSTAR_FUZZY_ART };
+enum {
+    INSTAR_ART1, INSTAR_ART2A, INSTAR_FUZZY_ART
+};
 
-/* X(name, parameters) for each function. */
+/* X(result, name, parameters) for each function. An int result is a status. */
 #define INSTAR_FUNCTIONS(X) \
     /* Find each row's nearest units, nearest first. */ \
-    X(search_f32, \
-      (float const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, float const *centers, \
-       Py_ssize_t n_units, int metric, Py_ssize_t n_nearest, Py_ssize_t *winners, \
+    X(int, search_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, float const *centers, \
+       instar_index n_units, int metric, instar_index n_nearest, instar_index *winners, \
        double *distances, int n_threads)) \
-    X(search_f64, \
-      (double const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *centers, \
-       Py_ssize_t n_units, int metric, Py_ssize_t n_nearest, Py_ssize_t *winners, \
+    X(int, search_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, double const *centers, \
+       instar_index n_units, int metric, instar_index n_nearest, instar_index *winners, \
        double *distances, int n_threads)) \
     /* Copy and lay out prototypes for many searches. Free the handle with `discard`. */ \
-    X(prepare_f32, \
-      (float const *centers, Py_ssize_t n_units, Py_ssize_t n_features, int metric, \
-       Py_ssize_t usual_n_rows, void **handle)) \
-    X(prepare_f64, \
-      (double const *centers, Py_ssize_t n_units, Py_ssize_t n_features, int metric, \
-       Py_ssize_t usual_n_rows, void **handle)) \
+    X(int, prepare_f32, \
+      (float const *centers, instar_index n_units, instar_index n_features, int metric, \
+       instar_index usual_n_rows, void **handle)) \
+    X(int, prepare_f64, \
+      (double const *centers, instar_index n_units, instar_index n_features, int metric, \
+       instar_index usual_n_rows, void **handle)) \
     /* Search prepared prototypes. Any number of threads may share a handle. */ \
-    X(search_prepared_f32, \
-      (void const *handle, float const *rows, Py_ssize_t n_rows, Py_ssize_t n_nearest, \
-       Py_ssize_t *winners, double *distances, int n_threads)) \
-    X(search_prepared_f64, \
-      (void const *handle, double const *rows, Py_ssize_t n_rows, Py_ssize_t n_nearest, \
-       Py_ssize_t *winners, double *distances, int n_threads)) \
+    X(int, search_prepared_f32, \
+      (void const *handle, float const *rows, instar_index n_rows, instar_index n_nearest, \
+       instar_index *winners, double *distances, int n_threads)) \
+    X(int, search_prepared_f64, \
+      (void const *handle, double const *rows, instar_index n_rows, instar_index n_nearest, \
+       instar_index *winners, double *distances, int n_threads)) \
+    /* Search prepared prototypes for rows that lie at any strides. */ \
+    X(int, search_strided_f32, \
+      (void const *handle, float const *rows, instar_index n_rows, instar_index row_stride, \
+       instar_index feature_stride, instar_index n_nearest, instar_index *winners, \
+       double *distances, int n_threads)) \
+    X(int, search_strided_f64, \
+      (void const *handle, double const *rows, instar_index n_rows, instar_index row_stride, \
+       instar_index feature_stride, instar_index n_nearest, instar_index *winners, \
+       double *distances, int n_threads)) \
     /* Find the winners, and add each weighted row to its winner's sum and total weight. */ \
-    X(batch_step_f32, \
-      (float const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *weights, \
-       float const *centers, Py_ssize_t n_units, int metric, Py_ssize_t *winners, \
+    X(int, batch_step_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, double const *weights, \
+       float const *centers, instar_index n_units, int metric, instar_index *winners, \
        double *distances, double *sums, double *totals, int n_threads)) \
-    X(batch_step_f64, \
-      (double const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *weights, \
-       double const *centers, Py_ssize_t n_units, int metric, Py_ssize_t *winners, \
+    X(int, batch_step_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, double const *weights, \
+       double const *centers, instar_index n_units, int metric, instar_index *winners, \
        double *distances, double *sums, double *totals, int n_threads)) \
     /* Take online steps of a self-organizing map. */ \
-    X(som_steps_f32, \
-      (float const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *weights, \
-       Py_ssize_t const *order, Py_ssize_t n_steps, double const *rates, double const *sigmas, \
-       double *centers, Py_ssize_t const *shape, int n_axes, int lattice, int wraps, \
-       int neighborhood, int metric)) \
-    X(som_steps_f64, \
-      (double const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *weights, \
-       Py_ssize_t const *order, Py_ssize_t n_steps, double const *rates, double const *sigmas, \
-       double *centers, Py_ssize_t const *shape, int n_axes, int lattice, int wraps, \
-       int neighborhood, int metric)) \
+    X(int, som_steps_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, double const *weights, \
+       instar_index const *order, instar_index n_steps, double const *rates, \
+       double const *sigmas, double *centers, instar_index const *shape, int n_axes, \
+       int lattice, int wraps, int neighborhood, int metric)) \
+    X(int, som_steps_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, double const *weights, \
+       instar_index const *order, instar_index n_steps, double const *rates, \
+       double const *sigmas, double *centers, instar_index const *shape, int n_axes, \
+       int lattice, int wraps, int neighborhood, int metric)) \
     /* Take online steps of a winner-take-all layer. */ \
-    X(competitive_steps_f32, \
-      (float const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *weights, \
-       Py_ssize_t const *order, Py_ssize_t n_steps, double const *rates, double *centers, \
-       Py_ssize_t n_units, double *wins, double *shares, int balance, int metric)) \
-    X(competitive_steps_f64, \
-      (double const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, double const *weights, \
-       Py_ssize_t const *order, Py_ssize_t n_steps, double const *rates, double *centers, \
-       Py_ssize_t n_units, double *wins, double *shares, int balance, int metric)) \
+    X(int, competitive_steps_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, double const *weights, \
+       instar_index const *order, instar_index n_steps, double const *rates, double *centers, \
+       instar_index n_units, double *wins, double *shares, int balance, int metric)) \
+    X(int, competitive_steps_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, double const *weights, \
+       instar_index const *order, instar_index n_steps, double const *rates, double *centers, \
+       instar_index n_units, double *wins, double *shares, int balance, int metric)) \
     /* Present the rows in order to an adaptive resonance network. */ \
-    X(art_learn_f32, \
-      (float const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, \
-       Py_ssize_t const *row_classes, int geometry, double vigilance, double learning_rate, \
+    X(int, art_learn_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, \
+       instar_index const *row_classes, int geometry, double vigilance, double learning_rate, \
        double choice, double threshold, float const *scales, void *prototypes, \
-       Py_ssize_t *classes, Py_ssize_t *n_categories, Py_ssize_t *blank, Py_ssize_t capacity, \
-       Py_ssize_t max_categories, Py_ssize_t *labels, int n_threads)) \
-    X(art_learn_f64, \
-      (double const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, \
-       Py_ssize_t const *row_classes, int geometry, double vigilance, double learning_rate, \
+       instar_index *classes, instar_index *n_categories, instar_index *blank, \
+       instar_index capacity, instar_index max_categories, instar_index *labels, int n_threads)) \
+    X(int, art_learn_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, \
+       instar_index const *row_classes, int geometry, double vigilance, double learning_rate, \
        double choice, double threshold, double const *scales, void *prototypes, \
-       Py_ssize_t *classes, Py_ssize_t *n_categories, Py_ssize_t *blank, Py_ssize_t capacity, \
-       Py_ssize_t max_categories, Py_ssize_t *labels, int n_threads)) \
+       instar_index *classes, instar_index *n_categories, instar_index *blank, \
+       instar_index capacity, instar_index max_categories, instar_index *labels, int n_threads)) \
     /* Find each row's best category and its choice value, without vigilance. */ \
-    X(art_predict_f32, \
-      (float const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, int geometry, double choice, \
-       double threshold, float const *scales, void const *prototypes, Py_ssize_t n_categories, \
-       Py_ssize_t blank, Py_ssize_t *labels, double *choices, int n_threads)) \
-    X(art_predict_f64, \
-      (double const *rows, Py_ssize_t n_rows, Py_ssize_t n_features, int geometry, \
-       double choice, double threshold, double const *scales, void const *prototypes, \
-       Py_ssize_t n_categories, Py_ssize_t blank, Py_ssize_t *labels, double *choices, \
+    X(int, art_predict_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, int geometry, \
+       double choice, double threshold, float const *scales, void const *prototypes, \
+       instar_index n_categories, instar_index blank, instar_index *labels, double *choices, \
        int n_threads)) \
-    /* Free a handle of either width. Null is allowed. */ \
-    X(discard, \
-      (void *handle))
+    X(int, art_predict_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, int geometry, \
+       double choice, double threshold, double const *scales, void const *prototypes, \
+       instar_index n_categories, instar_index blank, instar_index *labels, double *choices, \
+       int n_threads)) \
+    /* Free a handle of any kind and width. Null is allowed. */ \
+    X(int, discard, \
+      (void *handle)) \
+    /* Return the version of the instar that is running. */ \
+    X(char const *, version, \
+      (void)) \
+    /* Return what a status means. */ \
+    X(char const *, status_text, \
+      (int status))
+
+#ifdef INSTAR_LINKED
+
+#define INSTAR_DECLARE(result, name, parameters) \
+    __attribute__((visibility("default"))) result instar_##name parameters;
+INSTAR_FUNCTIONS(INSTAR_DECLARE)
+#undef INSTAR_DECLARE
+
+#else
 
 /* The linker keeps one copy of each pointer, however many files include this header. */
 #if defined(_WIN32) || defined(__CYGWIN__)
@@ -117,7 +171,8 @@ enum { INSTAR_ART1, INSTAR_ART2A, INSTAR_FUZZY_ART };
 #define INSTAR_SHARED __attribute__((weak, visibility("hidden")))
 #endif
 
-#define INSTAR_DEFINE(name, parameters) INSTAR_SHARED int(*instar_##name) parameters = NULL;
+#define INSTAR_DEFINE(result, name, parameters) \
+    INSTAR_SHARED result(*instar_##name) parameters = NULL;
 INSTAR_FUNCTIONS(INSTAR_DEFINE)
 #undef INSTAR_DEFINE
 
@@ -133,10 +188,12 @@ static inline int instar_same_signature_(const char *named, const char *bare) {
     return *named == '\0';
 }
 
-static inline void *instar_find_(PyObject *table, const char *name, const char *signature) {
+static inline void *instar_find_(PyObject *table, const char *name, const char *result,
+                                 const char *parameters) {
     PyObject *capsule = PyDict_GetItemString(table, name);
     const char *found = capsule == NULL ? NULL : PyCapsule_GetName(capsule);
-    if (found != NULL && instar_same_signature_(signature, found)) {
+    if (found != NULL && strncmp(found, result, strlen(result)) == 0 &&
+        instar_same_signature_(parameters, strchr(found, '('))) {
         return PyCapsule_GetPointer(capsule, found);
     }
     PyErr_Format(PyExc_ImportError,
@@ -154,15 +211,22 @@ static inline int instar_import(void) {
     table = PyObject_GetAttrString(module, "__pyx_capi__");
     Py_DECREF(module);
     if (table == NULL) return -1;
-#define INSTAR_LOAD(name, parameters)                                                \
-    address = status == 0 ? instar_find_(table, #name, "int " #parameters) : NULL;   \
-    if (address == NULL) status = -1;                                                \
+#define instar_index Py_ssize_t /* as the module spells it */
+#define INSTAR_TEXT(code) #code
+#define INSTAR_LOAD(result, name, parameters)                                            \
+    address = status == 0 ? instar_find_(table, #name, #result, INSTAR_TEXT(parameters)) \
+                          : NULL;                                                        \
+    if (address == NULL) status = -1;                                                    \
     else memcpy(&instar_##name, &address, sizeof address); /* ISO C has no such cast */
     INSTAR_FUNCTIONS(INSTAR_LOAD)
 #undef INSTAR_LOAD
+#undef INSTAR_TEXT
+#undef instar_index
     Py_DECREF(table);
     return status;
 }
+
+#endif
 
 #ifdef __cplusplus
 }

@@ -4,20 +4,12 @@ cdef enum:
     LEAST_USUAL_ROWS = 16  # a kernel would not pack for fewer, but a handle pays for it only once
 
 
-cdef struct Handle:
-    const Kernels* kernels  # that made `prepared`, whichever target is in use by now
-    void* prepared
-    Py_ssize_t real_bytes
+cdef struct Prepared:
+    Handle handle
+    void* codebook
     Py_ssize_t n_units
     Py_ssize_t n_features
     int metric
-
-
-cdef bint check_centers(
-    Call* call, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features
-) noexcept nogil:
-    cdef Table units = table_of(call, centers, n_units, n_features, INSTAR_EUCLIDEAN)
-    return check_cells(call, call.kernels, &units)
 
 
 cdef void check_results(
@@ -45,6 +37,11 @@ cdef int search(
     return end(&call)
 
 
+cdef void close_prepared(void* handle) noexcept nogil:
+    cdef Prepared* made = <Prepared*>handle
+    made.handle.kernels.discard(made.codebook)
+
+
 cdef int prepare(
     Py_ssize_t real_bytes, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features,
     int metric, Py_ssize_t usual_n_rows, void** handle,
@@ -59,15 +56,38 @@ cdef int prepare(
         return end(&call)
     like.values = NULL
     like.n_rows = max(usual_n_rows, <Py_ssize_t>LEAST_USUAL_ROWS)
-    cdef void* prepared
-    cdef Handle* made = <Handle*>calloc(1, sizeof(Handle))
-    if made != NULL:
-        prepared = call.kernels.prepare(&like, centers, n_units)
-        made[0] = Handle(call.kernels, prepared, real_bytes, n_units, n_features, metric)
-    if require(&call, made != NULL and made.prepared != NULL, INSTAR_NO_MEMORY):
+    cdef Prepared* made = <Prepared*>calloc(1, sizeof(Prepared))
+    if not require(&call, made != NULL, INSTAR_NO_MEMORY):
+        return end(&call)
+    made.handle = Handle(close_prepared, call.kernels, real_bytes)
+    made.codebook = call.kernels.prepare(&like, centers, n_units)
+    made.n_units, made.n_features = n_units, n_features
+    made.metric = metric
+    if require(&call, made.codebook != NULL, INSTAR_NO_MEMORY):
         handle[0] = made
     else:
         free(made)
+    return end(&call)
+
+
+cdef int search_strided(
+    Py_ssize_t real_bytes, const void* handle, const void* rows, Py_ssize_t n_rows,
+    Py_ssize_t row_stride, Py_ssize_t feature_stride, Py_ssize_t n_nearest, Py_ssize_t* winners,
+    double* distances, int n_threads,
+) noexcept nogil:
+    if not is_handle(handle, close_prepared, real_bytes):
+        return INSTAR_BAD_ARGUMENT
+    cdef const Prepared* made = <const Prepared*>handle
+    cdef Call call
+    begin(&call, real_bytes, n_threads)
+    call.kernels = made.handle.kernels
+    check_results(&call, n_rows, made.n_units, n_nearest, winners, distances)
+    cdef Table table = table_of(&call, rows, n_rows, made.n_features, made.metric)
+    set_strides(&call, &table, row_stride, feature_stride)
+    if admit_table(&call, &table, NULL):
+        succeeded(&call, call.kernels.search_prepared(
+            &call.team, &table, made.codebook, n_nearest, winners, distances
+        ))
     return end(&call)
 
 
@@ -75,27 +95,12 @@ cdef int search_prepared(
     Py_ssize_t real_bytes, const void* handle, const void* rows, Py_ssize_t n_rows,
     Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances, int n_threads,
 ) noexcept nogil:
-    cdef const Handle* made = <const Handle*>handle
-    if made == NULL or made.real_bytes != real_bytes:
+    if not is_handle(handle, close_prepared, real_bytes):
         return INSTAR_BAD_ARGUMENT
-    cdef Call call
-    begin(&call, real_bytes, n_threads)
-    call.kernels = made.kernels
-    check_results(&call, n_rows, made.n_units, n_nearest, winners, distances)
-    cdef Table table = admit(&call, rows, n_rows, made.n_features, made.metric, NULL)
-    if call.status == INSTAR_OK:
-        succeeded(&call, call.kernels.search_prepared(
-            &call.team, &table, made.prepared, n_nearest, winners, distances
-        ))
-    return end(&call)
-
-
-cdef int discard(void* handle) noexcept nogil:
-    cdef Handle* made = <Handle*>handle
-    if made != NULL:
-        made.kernels.discard(made.prepared)
-        free(made)
-    return INSTAR_OK
+    cdef Py_ssize_t row_stride = (<const Prepared*>handle).n_features
+    return search_strided(
+        real_bytes, handle, rows, n_rows, row_stride, 1, n_nearest, winners, distances, n_threads
+    )
 
 
 cdef void add_sums(
