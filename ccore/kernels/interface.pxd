@@ -25,6 +25,9 @@ cdef enum Neighborhood:
     EPANECHNIKOV
     MEXICAN_HAT
 
+cdef extern from *:
+    const double BUBBLE_SLACK "1e-9"  # so that a sigma of sqrt(2), if rounded, reaches that far
+
 cdef enum:
     MAX_AXES = 3
     N_NEIGHBORS = 8  # the units that each may have links to
@@ -118,7 +121,7 @@ cdef enum:
 # The rows that each unit has won.
 cdef struct Summary:
     double* means  # (n_units, n_features)
-    double* cell_weights  # behind each cell of those, if the table may have gaps; else unused
+    double* cell_weights  # behind each cell of those, if the table may have gaps; else null
     double* weights
     double* scatters  # about the means, over the observed cells
     # The same about the centres. A step that does not measure scales rows with gaps up in these.
@@ -144,6 +147,38 @@ cdef enum Route:
     SORTED  # by the screens too, and then it formed cohorts
     BY_COHORTS
     BY_SKETCHED_COHORTS
+
+# A batch rule's move of the prototypes.
+cdef struct Move:
+    Metric metric
+    Py_ssize_t n_units
+    Py_ssize_t n_features
+    const void* before
+    void* after  # which may be `before`
+    double shift  # the sum of the cells' squared moves
+    double widest  # the greatest move of a cell
+
+# Rows that empty units may take.
+cdef struct Misfits:
+    Py_ssize_t most
+    void* points  # (most, n_features)
+    double* distances  # from their centers
+    Py_ssize_t count
+
+# When training ends: see batch/settling.pxi.
+cdef struct Settling:
+    double tol  # for a map, negative if it never does
+    double variance  # of the rows, as a mean over the features
+    bint is_recounted  # whether each pass may count the rows afresh, as with several parts
+    double weight  # of the rows, for fuzzy c-means
+
+# A loop of iterations or epochs.
+cdef struct Rounds:
+    Py_ssize_t most
+    bint more_follow  # in another call, unless these settle
+    double* history  # the error after each
+    Py_ssize_t count
+    bint has_settled
 
 
 # The units as a mixture of Gaussians. `_ops/blend.py` says what each field is.
@@ -172,11 +207,9 @@ cdef struct Grid:
     double squared_spacings[MAX_AXES]
     const Py_ssize_t* coordinates  # (n_units, n_axes)
 
-# The weights that a site of a grid gives to the sites around it.
-cdef struct Stencil:
-    Py_ssize_t n_taps
-    const Py_ssize_t* offsets  # (n_taps, n_axes); on a wrapped axis, not negative
-    const double* taps
+cdef struct MapRule:
+    Grid grid
+    Neighborhood neighborhood
 
 
 # The scout's present trial: see online/forgetting.pxi. It starts as zeros.
@@ -374,6 +407,48 @@ cdef struct Kernels:
         Team*, void* batch, const void* centers, bint measures, Summary*, Route*
     ) noexcept nogil
     void (*close_batch)(void* batch) noexcept nogil
+    void (*to_additive)(
+        const Summary*, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features, double* sums
+    ) noexcept nogil
+    void (*from_additive)(
+        const double* sums, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features, Summary*
+    ) noexcept nogil
+    double (*variance_of)(const Summary*, Py_ssize_t n_units, Py_ssize_t n_features) noexcept nogil
+    Status (*move_to_means)(Team*, Move*, const Summary*, double stride) noexcept nogil
+    Status (*find_misfits)(
+        Team*, const Table*, const Py_ssize_t* labels, const void* centers, Py_ssize_t n_units,
+        Misfits*,
+    ) noexcept nogil
+    Status (*pick_misfits)(Team*, const Table*, const double* distances, Misfits*) noexcept nogil
+    bint (*refill)(Move*, const double* weights, const Misfits*) noexcept nogil
+    Status (*lloyd_has_settled)(
+        const Settling*, const Move*, const Summary*, bint can_repair, bint* has_settled
+    ) noexcept nogil
+    Status (*run_lloyd)(
+        Team*, void* batch, void* centers, Summary*, const Settling*, bint* can_repair, Rounds*
+    ) noexcept nogil
+    Status (*smooth)(
+        Team*, const MapRule*, double sigma, Py_ssize_t n_units, Py_ssize_t n_means, double* means,
+        double* weights,
+    ) noexcept nogil
+    Status (*move_map)(Team*, Move*, const Summary*, const MapRule*, double sigma) noexcept nogil
+    Status (*epoch_has_settled)(
+        const Settling*, const Move*, const double* hits, double mean_distance, bint* has_settled
+    ) noexcept nogil
+    Status (*run_map)(
+        Team*, void* batch, void* centers, Summary*, const MapRule*, const double* sigmas,
+        const Settling*, Rounds*,
+    ) noexcept nogil
+    Status (*move_fuzzily)(Team*, Move*, const double* sums, bint has_gaps) noexcept nogil
+    Status (*find_keenest)(
+        Team*, const Table*, const void* centers, Py_ssize_t n_units, Py_ssize_t unit, void* point,
+        double* ratio,
+    ) noexcept nogil
+    bint (*fuzzy_has_settled)(const Settling*, const Move*, double objective) noexcept nogil
+    Status (*run_bezdek)(
+        Team*, const Table*, void* centers, Py_ssize_t n_units, double m, double* sums,
+        const Settling*, Rounds*, Py_ssize_t* winners, double* distances,
+    ) noexcept nogil
     Status (*hartigan)(
         Team*, const Table*, const Py_ssize_t* choices, Py_ssize_t n_choices, Py_ssize_t* labels,
         double* means, double* weights, Py_ssize_t n_units, Py_ssize_t most_sweeps,
@@ -381,9 +456,6 @@ cdef struct Kernels:
     Status (*moments)(Team*, const Table*, const double* anchor, double* sums) noexcept nogil
     Status (*scatter)(
         Team*, const Table*, const double* mean, const double* directions, double* products
-    ) noexcept nogil
-    Status (*convolve)(
-        Team*, const Grid*, const Stencil*, const double* source, Py_ssize_t width, double* result
     ) noexcept nogil
     Status (*fuzzy_tally)(
         Team*, const Table*, const void* centers, Py_ssize_t n_units, double m, bint pulls,
@@ -420,9 +492,20 @@ cdef inline Py_ssize_t tally_width(const Table* table) noexcept nogil:
     return round_up(table.n_features, SUMS_ALIGN) * (1 + (table.observed != NULL)) + SUMS_ALIGN
 
 
-cdef inline Py_ssize_t fuzzy_height(const Table* table) noexcept nogil:
+cdef inline Py_ssize_t additive_size(
+    Py_ssize_t n_units, Py_ssize_t n_features, bint has_gaps
+) noexcept nogil:
+    """Of the sums in batch/additive.pxi."""
+    return n_units * (n_features * (2 if has_gaps else 1) + 3) + 1
+
+
+cdef inline Py_ssize_t fuzzy_height_for(Py_ssize_t n_features, bint has_gaps) noexcept nogil:
     """The rows of a fuzzy tally: each feature's sums of weight u^m x; the sums of weight u^m; one
     that starts with the objective. If cells are missing: the sums of weight u^m over the rows
     without gaps; and for each feature, over the other rows that have it.
     """
-    return table.n_features + 2 + (table.n_features + 1) * (table.observed != NULL)
+    return n_features + 2 + (n_features + 1 if has_gaps else 0)
+
+
+cdef inline Py_ssize_t fuzzy_height(const Table* table) noexcept nogil:
+    return fuzzy_height_for(table.n_features, table.observed != NULL)

@@ -72,6 +72,14 @@ include "batch/scatter.pxi"
 include "batch/convolve.pxi"
 include "batch/fuzzy.pxi"
 include "batch/links.pxi"
+include "batch/additive.pxi"
+include "batch/moves.pxi"
+include "batch/repair.pxi"
+include "batch/settling.pxi"
+include "batch/lloyd.pxi"
+include "batch/smoothing.pxi"
+include "batch/kohonen.pxi"
+include "batch/bezdek.pxi"
 include "online/rule.pxi"
 include "online/lockstep.pxi"
 include "online/sweep.pxi"
@@ -140,10 +148,26 @@ cdef const Kernels* start_kernels() noexcept nogil:
     kernels.open_batch = open_batch
     kernels.step_batch = step_batch
     kernels.close_batch = close_batch
+    kernels.to_additive = to_additive
+    kernels.from_additive = from_additive
+    kernels.variance_of = variance_of
+    kernels.move_to_means = move_to_means
+    kernels.find_misfits = find_misfits
+    kernels.pick_misfits = pick_misfits
+    kernels.refill = refill
+    kernels.lloyd_has_settled = lloyd_has_settled
+    kernels.run_lloyd = run_lloyd
+    kernels.smooth = smooth
+    kernels.move_map = move_map
+    kernels.epoch_has_settled = epoch_has_settled
+    kernels.run_map = run_map
+    kernels.move_fuzzily = move_fuzzily
+    kernels.find_keenest = find_keenest
+    kernels.fuzzy_has_settled = fuzzy_has_settled
+    kernels.run_bezdek = run_bezdek
     kernels.hartigan = hartigan
     kernels.moments = moments
     kernels.scatter = scatter
-    kernels.convolve = convolve
     kernels.fuzzy_tally = fuzzy_tally
     kernels.memberships = memberships
     kernels.link_rows = link_rows

@@ -77,20 +77,3 @@ def fuzzy_tally(Rows rows not None, centers, double m, bint pulls, sums, winners
             &caller.team, &rows.table, units, n_units, m, pulls, out, found, measured
         )
     finish(status)
-
-
-def convolve(grid, offsets, taps, source, result, int n_threads):
-    cdef PythonTeam caller = team_of(n_threads)
-    cdef Grid sites
-    read_grid(&sites, grid, len(grid.coordinates))
-    cdef Py_ssize_t n_taps = len(taps), width = source.shape[1], count = round_up(width, SUMS_ALIGN)
-    for side in grid.sides:
-        count *= side
-    cdef Stencil stencil = Stencil(
-        n_taps, indices(offsets, n_taps * sites.n_axes), doubles(taps, n_taps)
-    )
-    cdef const double* before = doubles(source, count)
-    cdef double* after = doubles(result, count, PyBUF_WRITABLE)
-    with nogil:
-        status = float64_kernels.convolve(&caller.team, &sites, &stencil, before, width, after)
-    finish(status)

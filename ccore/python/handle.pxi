@@ -9,7 +9,9 @@ cdef Summary summary_in(
     if table.observed != NULL and cell_weights is None:
         raise ValueError("rows that may have gaps need cell weights")
     summary.means = doubles(means, n_cells, PyBUF_WRITABLE)
-    summary.cell_weights = doubles(cell_weights, n_cells, PyBUF_WRITABLE)
+    summary.cell_weights = NULL
+    if table.observed != NULL:
+        summary.cell_weights = doubles(cell_weights, n_cells, PyBUF_WRITABLE)
     summary.weights = doubles(totals, 3 * n_units, PyBUF_WRITABLE)
     summary.scatters = summary.weights + n_units
     summary.errors = summary.scatters + n_units
@@ -69,15 +71,21 @@ cdef class Batch:
         if self.handle != NULL:
             self.kernels.close_batch(self.handle)
 
+    cdef begin_step(self):
+        if self.is_stepping:  # a step may free what another is reading
+            raise RuntimeError("a batch handle takes one step at a time")
+        self.is_stepping = True
+
+    cdef void* units_to_move(self, centers) except? NULL:
+        return address(centers, self.kind, self.n_units * self.table.n_features, PyBUF_WRITABLE)
+
     def step(self, centers, bint measures, means, cell_weights, totals):
         """Fill `labels` and a summary. Returns the rows' total distance, if it `measures`."""
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef const void* units = address(centers, self.kind, self.n_units * self.table.n_features)
         cdef Summary summary = summary_in(&self.table, self.n_units, means, cell_weights, totals)
         cdef Route route = BY_SCREENS
-        if self.is_stepping:  # a step may free what another is reading
-            raise RuntimeError("a batch handle takes one step at a time")
-        self.is_stepping = True
+        self.begin_step()
         with nogil:
             status = self.kernels.step_batch(
                 &caller.team, self.handle, units, measures, &summary, &route
@@ -86,3 +94,39 @@ cdef class Batch:
         finish(status)
         self.route = ROUTES[<int>route]
         return summary.distance
+
+    def run_lloyd(self, centers, means, cell_weights, totals, settling, bint can_repair, history):
+        """Returns how much of `history` it has filled, whether that settled, and `can_repair`."""
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef void* units = self.units_to_move(centers)
+        cdef Summary summary = summary_in(&self.table, self.n_units, means, cell_weights, totals)
+        cdef Settling test = read_settling(settling)
+        cdef Rounds rounds = rounds_in(history)
+        self.begin_step()
+        with nogil:
+            status = self.kernels.run_lloyd(
+                &caller.team, self.handle, units, &summary, &test, &can_repair, &rounds
+            )
+        self.is_stepping = False
+        finish(status)
+        return rounds.count, rounds.has_settled, can_repair
+
+    def run_map(
+        self, centers, means, cell_weights, totals, grid, neighborhood, sigmas, settling, history
+    ):
+        """Returns how much of `history` it has filled, and whether the map has settled."""
+        cdef PythonTeam caller = team_of(self.n_threads)
+        cdef void* units = self.units_to_move(centers)
+        cdef Summary summary = summary_in(&self.table, self.n_units, means, cell_weights, totals)
+        cdef MapRule rule = read_map_rule(grid, neighborhood, self.n_units)
+        cdef Settling test = read_settling(settling)
+        cdef Rounds rounds = rounds_in(history)
+        cdef const double* widths = doubles(sigmas, rounds.most)
+        self.begin_step()
+        with nogil:
+            status = self.kernels.run_map(
+                &caller.team, self.handle, units, &summary, &rule, widths, &test, &rounds
+            )
+        self.is_stepping = False
+        finish(status)
+        return rounds.count, rounds.has_settled

@@ -26,7 +26,6 @@ from instar._ops.rows import (
 )
 from instar._ops.search import find_n_nearest, find_nearest, paired_distances
 from instar._ops.sums import Summary, tally_once
-from instar._training.tolerance import weighted_median
 
 __all__ = [
     "bic",
@@ -156,7 +155,7 @@ def separation(X: TableLike, labels: ArrayLike) -> float:
     narrowing = float(np.log1p(ratios**2).sum()) / 2
 
     # Each size leans on the usual one by a row's worth, so that no lone row has size 0.
-    usual = weighted_median(scatters / counts, counts) or pooled
+    usual = _weighted_median(scatters / counts, counts) or pooled
     sizes = (scatters + usual) / (counts + 1) + grains.sum()
     if sizes.all():
         n_dimensions = 1 / np.sum((widths / widths.sum()) ** 2)
@@ -268,3 +267,9 @@ def _memberships(memberships: TableLike) -> Floats:
             f"Row {rows.present[is_sound.argmin()]} of memberships is not shares that sum to 1"
         )
     return shares
+
+
+def _weighted_median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    totals = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(totals, totals[-1] / 2)]])

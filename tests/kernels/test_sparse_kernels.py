@@ -155,7 +155,7 @@ def test_fuzzy_sums_agree(n_units, target, dtype, rng):
     X, weights = sparse_rows(rng, 200, 33, dtype), rng.random(200)
     units = X[:n_units] / 2
     ours, theirs = (fuzzy_sums(r, units, 1.3, True) for r in both_forms(X, weights=weights))
-    for name in ("pulls", "weights", "objective"):
+    for name in ("table", "weights", "objective"):
         assert_close(getattr(ours, name), getattr(theirs, name), dtype)
 
 

@@ -4,6 +4,12 @@ cdef enum:
     TAPS_AT_ONCE = 64
 
 
+cdef struct Stencil:  # the weights that a site gives to the sites around it
+    Py_ssize_t n_taps
+    const Py_ssize_t* offsets  # (n_taps, n_axes); on a wrapped axis, not negative
+    const double* taps  # all above 0
+
+
 cdef struct Taps:  # that fall on sites with weight
     int count
     const double* sources[TAPS_AT_ONCE]
@@ -63,7 +69,7 @@ cdef void gather_site(const Convolution* job, Py_ssize_t site) noexcept nogil:
         taps.count = 0
         for tap in range(first, min(first + TAPS_AT_ONCE, stencil.n_taps)):
             other = site_at(grid, place, stencil.offsets + tap * grid.n_axes)
-            if other >= 0 and stencil.taps[tap] > 0 and job.source[(other + 1) * width - 1] != 0:
+            if other >= 0 and job.source[(other + 1) * width - 1] != 0:
                 taps.sources[taps.count] = job.source + other * width
                 taps.weights[taps.count] = stencil.taps[tap]
                 taps.count += 1

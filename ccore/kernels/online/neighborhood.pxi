@@ -11,7 +11,6 @@ cdef extern from *:
     const double REACH_SLACK "1e-6"
     const double RECT_LINES_PER_DISTANCE "1.001"
     const double HEX_LINES_PER_DISTANCE "1.16"
-    const double BUBBLE_SLACK "1e-9"  # so that a sigma of sqrt(2), if rounded, reaches that far
     const double GREATEST_BUBBLE_SQUARED "1e30"  # which float32 holds
 
 

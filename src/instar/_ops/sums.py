@@ -10,9 +10,6 @@ from instar._base.runtime import core
 from instar._base.types import Floats, Indices
 from instar._ops.rows import Rows, kernel_array
 
-# The same rows, counted about other anchors, give means up to this many deviations apart.
-RECOUNT_JITTER = 1e-13
-
 
 class Summary(NamedTuple):
     """For each unit, in float64. A unit without rows has weight 0, and any finite mean."""
@@ -23,16 +20,6 @@ class Summary(NamedTuple):
     cell_weights: Floats  # behind each cell of `means`; one column, unless cells are missing
     error: float  # the weighted sum of squared distances from the rows to their centers
     distance: float  # the same of the distances themselves, if they were measured
-
-    def variance(self) -> float:
-        """The variance of all the rows, as a mean over features."""
-        if self.cell_weights.shape[1] > 1:
-            return float((self.scatter_between() + self.scatters.sum()) / self.cell_weights.sum())
-        # Here and elsewhere einsum stands in for `@`: BLAS would wake threads that fight ours.
-        shares = self.weights / self.weights.sum()
-        gaps = self.means - np.einsum("u,uf->f", shares, self.means)
-        between = np.einsum("u,uf,uf->", shares, gaps, gaps)
-        return float((between + self.scatters.sum() / self.weights.sum()) / gaps.shape[1])
 
     def scatter_between(self) -> float:
         """What the rows scatter about the mean of all, beyond their scatters about these means."""
@@ -74,6 +61,14 @@ class SummaryArrays(NamedTuple):
         means = np.empty((n_units, rows.n_features))
         cell_weights = None if rows.observed is None else np.empty_like(means)
         return cls(means, cell_weights, np.empty((3, n_units)))
+
+    @classmethod
+    def copy_of(cls, rows: Rows, summary: Summary) -> SummaryArrays:
+        """For a kernel to go on from. The first unit carries the whole error."""
+        cell_weights = None if rows.observed is None else summary.cell_weights.copy()
+        totals = np.zeros((3, len(summary.weights)))
+        totals[0], totals[1], totals[2, 0] = summary.weights, summary.scatters, summary.error
+        return cls(summary.means.copy(), cell_weights, totals)
 
     def summary(self, rows: Rows, distance: float) -> Summary:
         means, cell_weights, totals = self

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from instar._base.types import Floats
 from instar._data.data import Data
 from instar._data.moments import moments_of
-from instar._ops.sums import RECOUNT_JITTER, Summary
-from instar._training.tolerance import settling_variance, weighted_median
+from instar._ops.rules import Settling, Update
+from instar._ops.sums import Summary
 
 
 class Epochs:
@@ -26,8 +24,7 @@ class Epochs:
     def __init__(self, data: Data, centers: Floats, tol: float | None) -> None:
         self._data = data
         self.centers = centers
-        self._tol = tol
-        self._variance = 0.0 if tol is None else moments_of(data).variance
+        self._settling = Settling(tol, 0.0 if tol is None else moments_of(data).variance)
 
     def _epoch(self, number: int) -> Floats:
         """The prototypes after one more epoch."""
@@ -42,17 +39,8 @@ class Epochs:
         self.centers = self._epoch(round_number)
         self.hits, distance = self._measure()
         self.error = distance / self._data.counts.weight
-        if self._tol is None:
+        if self._settling.tol is None:
             return False
-        move = float(np.abs(self.centers - before).max())
-        if move <= RECOUNT_JITTER * math.sqrt(self._variance):
-            return True
-        return move <= self._tol * math.sqrt(
-            settling_variance(self._variance, self._usual_variance())
-        )
-
-    def _usual_variance(self) -> float:
-        """Of most rows about the busiest unit, as their winners tell it."""
-        gaps = np.subtract(self.centers, self.centers[self.hits.argmax()], dtype=np.float64)
-        square = weighted_median(np.einsum("uf,uf->u", gaps, gaps), self.hits)
-        return (square or self.error**2) / self._data.n_features
+        widest = float(np.abs(self.centers - before).max())
+        update = Update(self.centers, self.centers, self._data.intake.metric, 1, widest)
+        return update.epoch_has_settled(self._settling, np.asarray(self.hits, float), self.error)

@@ -9,6 +9,8 @@ import numpy as np
 
 from instar._base.types import Floats
 
+_MOST_ROUNDS_A_CALL = 1024  # for each has a place in an array, and the limit may be huge
+
 
 class Training(Protocol):
     @property
@@ -16,6 +18,16 @@ class Training(Protocol):
 
     def advance(self, round_number: int) -> bool:
         """Train for one round, and bring `error` up to date. True if that was the last needed."""
+
+
+class Looping:
+    """Training whose rounds a kernel takes without Python, if the rows are one part in memory."""
+
+    can_loop: bool
+
+    def loop(self, rounds: range, more_follow: bool) -> tuple[Floats, bool]:
+        """`advance` until settled, for these rounds at most. Also returns the error after each."""
+        raise NotImplementedError
 
 
 class Rounds:
@@ -40,15 +52,19 @@ def run_rounds(training: Training, n_rounds: int, title: str | None) -> Floats:
 
         bar = tqdm(desc=title, total=n_rounds)
     try:
-        for round_number in range(n_rounds):
-            has_settled = training.advance(round_number)
-            history.append(training.error)
+        has_settled, n_at_once = False, _MOST_ROUNDS_A_CALL if bar is None else 1
+        while len(history) < n_rounds and not has_settled:
+            if isinstance(training, Looping) and training.can_loop:
+                rounds = range(len(history), min(len(history) + n_at_once, n_rounds))
+                errors, has_settled = training.loop(rounds, rounds.stop < n_rounds)
+                history += errors.tolist()
+            else:
+                has_settled = training.advance(len(history))
+                history.append(training.error)
             if bar is not None:
                 bar.set_postfix(error=training.error, refresh=False)
                 bar.total = len(history) if has_settled else n_rounds
                 bar.update()
-            if has_settled:
-                break
     finally:
         if bar is not None:
             bar.close()

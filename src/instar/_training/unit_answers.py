@@ -8,7 +8,7 @@ import numpy as np
 
 from instar._base.lattice import Lattice
 from instar._base.types import Floats, Indices
-from instar._training.batch.smoothing import Smoother
+from instar._ops.rules import smooth
 
 _SIGMAS = (0.3, 0.45, 0.7, 1.0, 1.5, 2.2, 3.3)  # of the smoothings to choose from
 _LEAST_ROWS = 30  # fewer cannot choose among them, and get the sharpest
@@ -61,7 +61,8 @@ def smoothed(
     """Gaussian means over the lattice, and the weight behind each. Where the tail does not reach,
     a wider Gaussian answers.
     """
-    found, shares = Smoother(lattice, "gaussian", 1)(sigma, means, weights[:, None])
+    found, shares = smooth(lattice.grid, sigma, means, weights)
     if not shares.all():
-        found = np.where(shares > 0, found, smoothed(lattice, 4 * sigma, means, weights)[0])
-    return found, shares[:, 0] * weights.sum()
+        wider = smoothed(lattice, 4 * sigma, means, weights)[0]
+        found = np.where(shares[:, None] > 0, found, wider)
+    return found, shares * weights.sum()

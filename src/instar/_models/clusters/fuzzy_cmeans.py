@@ -166,7 +166,7 @@ class FuzzyCMeans(ClusterModel):
         if not is_drawn(self.init):
             return start
         summary = summarize(data, start, is_first=True)  # a row on a center would hold it there
-        return move_to_means(data, start, summary.means, summary.cell_weights > 0)
+        return move_to_means(data, start, summary.means, summary.cell_weights)
 
     def _warn_of_merging(self, data: Data, n_distinct: int, is_exact: bool) -> None:
         message = f"X has only {n_distinct} distinct rows, so some centers are the same"
@@ -242,4 +242,4 @@ class FuzzyCMeans(ClusterModel):
 
 
 def _objective(data: Data, units: Floats, m: float) -> float:
-    return float(data.merged(FuzzySums.merge, fuzzy_sums, units, m, False).objective)
+    return data.merged(FuzzySums.merge, fuzzy_sums, units, m, False).objective

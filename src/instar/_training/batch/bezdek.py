@@ -8,23 +8,17 @@ from operator import itemgetter
 import numpy as np
 
 from instar._base.types import Floats
-from instar._data.data import Data
+from instar._data.data import Data, Whole
 from instar._data.intake import Part
 from instar._data.moments import moments_of, observed_moments
-from instar._ops.fuzzy import FuzzySums, fuzzy_sums
-from instar._ops.rows import (
-    Rows,
-    fill_missing_rows,
-    filled_points,
-    make_rows,
-    reweighed,
-    total_over,
-)
-from instar._ops.search import all_distances, distances_to_point, find_n_nearest, find_nearest
+from instar._ops.fuzzy import FuzzySums, fuzzy_sums, run_bezdek
+from instar._ops.rows import Rows, fill_missing_rows, make_rows, reweighed, total_over
+from instar._ops.rules import Settling, find_keenest
+from instar._ops.search import all_distances, distances_to_point, find_n_nearest
 from instar._ops.spread import scatter_times
-from instar._training.batch.driver import move_to_means, remember, squared_shift
+from instar._training.batch.driver import begin_update, remember
 from instar._training.pca import leading_axes
-from instar._training.tolerance import settling_variance
+from instar._training.rounds import Looping
 
 # Centers nearer than this share of the rows' distance from them are on their way to one point.
 _MERGED_GAP = 0.02
@@ -33,33 +27,47 @@ _LEAST_SQUARE = 1e-250  # a row that is nearer the mean has no direction from it
 LastPass = tuple[FuzzySums, float]  # with the rows' total distance to their winners
 
 
-class Bezdek:
+class Bezdek(Looping):
     """Each center moves to the mean of all rows, weighted by their memberships to the power m."""
+
+    centers: Floats
+    sums: FuzzySums
 
     def __init__(
         self, data: Data, centers: Floats, m: float, tol: float, variance: float, max_iter: int
     ) -> None:
         self._data = data
         self._m = m
-        self._tol = tol
-        self._variance = variance
+        self._settling = Settling(tol, variance, weight=data.counts.weight)
+        self.can_loop = isinstance(data, Whole)
         self._max_iter = max_iter
         self._assign(centers, is_last=False)
 
+    def loop(self, rounds: range, more_follow: bool) -> tuple[Floats, bool]:
+        part, centers = self._data.part(0), self.centers.copy()
+        labels, distances = nearest = np.empty(len(part), np.intp), np.empty(len(part))
+        objectives, has_settled = run_bezdek(
+            part, centers, self._m, self.sums, self._settling, len(rounds), nearest, more_follow
+        )
+        self.centers, self.error = centers, self.sums.objective
+        if has_settled or not more_follow:
+            remember(part, centers, labels)
+            distance = total_over(part, distances, zero_row_value=0)
+            self.quantization_error = distance / self._data.counts.weight
+        return objectives, has_settled
+
     def advance(self, round_number: int) -> bool:
-        before, has_weight = self.centers, self.sums.cell_weights > 0
-        means = self.sums.pulls / np.where(has_weight, self.sums.cell_weights, 1)
-        centers = move_to_means(self._data, before, means, has_weight)
-        for unit in np.flatnonzero(self.sums.weights == 0):
-            # Its memberships were too faint to count. So faint, the greatest outweighs the rest.
+        update, weights = begin_update(self._data, self.centers), self.sums.weights
+        update.fuzzily(self.sums.table)
+        if not weights.all():  # some memberships were too faint to count
             keenest = partial(max, key=itemgetter(0))
-            ratio, row = self._data.merged(keenest, _keenest_row, before, unit)
-            if ratio > 0:
-                centers[unit] = row
-        usual = self.error / self._data.counts.weight / self._data.n_features
-        scale = settling_variance(self._variance, usual)
-        has_settled = squared_shift(before, centers) <= self._tol * scale
-        self._assign(centers, is_last=has_settled or round_number + 1 == self._max_iter)
+            points = [
+                self._data.merged(keenest, find_keenest, update.before, unit)[1]
+                for unit in np.flatnonzero(weights == 0)
+            ]
+            update.refill(weights, np.array(points))
+        has_settled = update.fuzzy_has_settled(self._settling, self.error)
+        self._assign(update.after, is_last=has_settled or round_number + 1 == self._max_iter)
         return has_settled
 
     def _assign(self, centers: Floats, is_last: bool) -> None:
@@ -72,18 +80,7 @@ class Bezdek:
             self.quantization_error = distance / self._data.counts.weight
         else:
             self.sums = self._data.merged(FuzzySums.merge, fuzzy_sums, centers, self._m, True)
-        self.error = float(self.sums.objective)
-
-
-def _keenest_row(rows: Rows, centers: Floats, unit: int) -> tuple[float, Floats]:
-    """The row with the greatest ratio of its least distance to that from `unit`; and the ratio."""
-    distances = distances_to_point(rows, centers[unit])
-    ratios: Floats = find_nearest(rows, centers)[1] / np.where(distances > 0, distances, 1)
-    if rows.weights is not None:
-        ratios = fill_missing_rows(rows, ratios, 0) * (rows.weights > 0)
-    return float(ratios.max()), filled_points(rows, ratios.argmax(0, keepdims=True), centers[unit])[
-        0
-    ]
+        self.error = self.sums.objective
 
 
 def _last_pass(part: Part, centers: Floats, m: float, has_gaps: bool) -> LastPass:

@@ -8,15 +8,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from instar._base.types import Floats, Indices, Mask
+from instar._base.types import Floats, Indices
 from instar._data.data import Data
 from instar._data.intake import Part
+from instar._data.sources import DOUBLE
 from instar._ops.batch import Batch, BatchState
-from instar._ops.rows import total_over
+from instar._ops.rows import kernel_array, total_over
+from instar._ops.rules import Update
 from instar._ops.search import find_nearest, find_winners
 from instar._ops.sums import Summary
-
-_MOST_CELLS_AT_ONCE = 2**16  # whose moves stay in a cache
 
 
 def summarize(data: Data, units: Floats, is_first: bool, measures: bool = False) -> Summary:
@@ -47,36 +47,37 @@ def forget(part: Part) -> None:
     part.state = None
 
 
-def move_to_means(data: Data, units: Floats, means: Floats, moves: Mask) -> Floats:
-    """New prototypes: the `means` in the cells or rows that `moves` marks, else the old."""
-    if data.intake.metric == "cosine":  # opposite rows cancel, and point nowhere
-        moves = moves & means.any(axis=1, keepdims=True)
-    if np.count_nonzero(moves) == moves.size:
-        return data.as_units(means)
-    moved = data.as_units(np.where(moves, means, units))
-    return np.where(moves.any(axis=1, keepdims=True), moved, units)
+def take_batch(part: Part, n_units: int) -> Batch:
+    """The part's handle, or a new one. Until `keep_batch`, the part remembers nothing."""
+    batch = None if part.state is None else part.state.batch
+    forget(part)  # an interrupted step must not leave labels that are half overwritten
+    return batch or Batch(part, n_units, part.may_copy)
 
 
-def squared_shift(before: Floats, after: Floats) -> float:
-    if len(before) > 1 and before.size > _MOST_CELLS_AT_ONCE:
-        half = len(before) // 2
-        return squared_shift(before[:half], after[:half]) + squared_shift(
-            before[half:], after[half:]
-        )
-    moves = after - before
-    shift = float(np.einsum("uf,uf->", moves, moves))
-    is_safe_in_float32 = 1e-25 < shift < 1e25
-    return shift if is_safe_in_float32 else float(np.square(moves, dtype=np.float64).sum())
+def keep_batch(part: Part, units: Floats, batch: Batch) -> None:
+    # A copy of sparse rows' units in each pass would cost more than one more search at the end.
+    remember(part, units[:0] if part.is_sparse else units, batch.handle.labels, batch)
+
+
+def begin_update(data: Data, units: Floats) -> Update:
+    """A move that leaves `units` as they are."""
+    before = kernel_array(units, data.intake.dtype)
+    return Update(before, np.empty_like(before), data.intake.metric, data.intake.n_threads)
+
+
+def move_to_means(data: Data, units: Floats, means: Floats, weights: Floats) -> Floats:
+    """New prototypes: the `means` in the cells or rows that have weight, else the old."""
+    update = begin_update(data, units)
+    update.to_means(kernel_array(means, DOUBLE), kernel_array(weights, DOUBLE), 1)
+    return update.after
 
 
 def _summarize_part(part: Part, units: Floats, is_first: bool, measures: bool) -> Summary:
-    batch = None if is_first or part.state is None else part.state.batch
-    forget(part)  # an interrupted step must not leave labels that are half overwritten
-    if batch is None:
-        batch = Batch(part, len(units), part.may_copy)
-    labels, summary = batch.step(part, units, measures)
-    # A copy of sparse rows' units in each pass would cost more than one more search at the end.
-    remember(part, units[:0] if part.is_sparse else units, labels, batch)
+    if is_first:
+        forget(part)
+    batch = take_batch(part, len(units))
+    _, summary = batch.step(part, units, measures)
+    keep_batch(part, units, batch)
     return summary
 
 

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from instar._base.types import Floats, Indices
-from instar._data.data import Data
+from instar._base.types import Floats
+from instar._data.data import Data, Whole
 from instar._data.intake import Part
-from instar._ops.rows import Rows, fill_missing_rows, filled_points, make_rows, total_over
-from instar._ops.search import distances_to_point, paired_distances, squares_of
-from instar._ops.sums import RECOUNT_JITTER, Summary
-from instar._training.batch.driver import labels_for, move_to_means, squared_shift, summarize
-from instar._training.tolerance import settling_variance, weighted_median
+from instar._ops.rows import total_over
+from instar._ops.rules import Misfits, Settling, Update, find_misfits, variance_of
+from instar._ops.search import paired_distances, squares_of
+from instar._ops.sums import Summary
+from instar._training.batch.driver import (
+    begin_update,
+    keep_batch,
+    labels_for,
+    summarize,
+    take_batch,
+)
+from instar._training.rounds import Looping
 
 _RIGHT_ANGLE = 2  # the squared chord between unit vectors, which a row of zeros has to any center
 _MOST_POOLED = 64  # parts' worth of rows for empty clusters, before the worst are picked out
@@ -34,17 +40,17 @@ class Assignment(NamedTuple):
         return bool(self.summary.weights.all() or not self.can_repair)
 
 
-class Lloyd:
+class Lloyd(Looping):
     """`state` may be set back to an earlier one."""
 
     def __init__(self, data: Data, centers: Floats, tol: float) -> None:
         self._data = data
-        self._tol = tol
+        self.can_loop = isinstance(data, Whole)
         self._zero_row_error = _RIGHT_ANGLE * data.counts.zero_row_weight
         self.state = Assignment(centers, summarize(data, centers, is_first=True), True)
-        # Several parts may be counted afresh in each pass.
-        self._jitter = RECOUNT_JITTER**2 if data.n_parts > 1 else 0
-        self._variance = self.state.summary.variance() if tol or self._jitter else 0
+        is_recounted = data.n_parts > 1
+        variance = variance_of(self.state.summary) if tol or is_recounted else 0
+        self._settling = Settling(tol, variance, is_recounted)
 
     @property
     def centers(self) -> Floats:
@@ -57,43 +63,44 @@ class Lloyd:
     def error_of(self, state: Assignment) -> float:
         return state.summary.error + self._zero_row_error
 
-    def advance(self, round_number: int) -> bool:
-        shift = self.step()
-        return shift == 0 or (self._is_settled(shift) and self.state.is_whole)
-
-    def step(self, stride: float = 1) -> float:
-        """Move each center `stride` times the way to its mean. Returns the squared shift."""
-        before, summary, can_repair = self.state
-        weights, goals = summary.weights, summary.means
-        if stride != 1:
-            if self._data.intake.metric == "cosine":
-                goals = self._data.as_units(goals)
-            goals = before + stride * np.subtract(goals, before, dtype=np.float64)
-        centers = move_to_means(self._data, before, goals, summary.cell_weights > 0)
-        if np.count_nonzero(weights) < len(weights):
-            empty = np.flatnonzero(weights == 0)
-            worst = _worst_fitted(self._data, before, centers, len(empty))
-            centers[empty[: len(worst)]] = worst
-            can_repair = len(worst) == len(empty)
-        shift = squared_shift(before, centers)
-        if shift == 0:
-            self.state = Assignment(before, summary, can_repair)
+    def loop(self, rounds: range, more_follow: bool) -> tuple[Floats, bool]:
+        centers, summary, can_repair = self.state
+        part, centers = self._data.part(0), centers.copy()
+        earlier, batch = part.state, take_batch(part, len(centers))
+        has_searched = not summary.weights.all()
+        if has_searched:  # a repair needs the labels, and `state` may have been set back
+            batch.step(part, centers, measures=False)
+        summary, errors, has_settled, can_repair = batch.run_lloyd(
+            part, centers, summary, self._settling, can_repair, len(rounds)
+        )
+        if has_searched or len(errors) > 1 or not np.array_equal(centers, self.centers):
+            keep_batch(part, centers, batch)
         else:
-            self.assign(centers, can_repair)
-        return shift
+            part.state = earlier
+        self.state = Assignment(centers, summary, can_repair)
+        return errors + self._zero_row_error, has_settled
+
+    def advance(self, round_number: int) -> bool:
+        update = self.step()
+        return update.lloyd_has_settled(self._settling, self.state.summary, self.state.can_repair)
+
+    def step(self, stride: float = 1) -> Update:
+        """Move each center `stride` times the way to its mean."""
+        before, summary, can_repair = self.state
+        update = begin_update(self._data, before)
+        update.to_means(summary.means, summary.cell_weights, stride)
+        n_empty = len(before) - int(np.count_nonzero(summary.weights))
+        if n_empty:
+            worst = _worst_fitted(self._data, before, update.after, n_empty)
+            can_repair = update.refill(summary.weights, worst.points)
+        if update.has_moved:
+            self.assign(update.after, can_repair)
+        else:
+            self.state = Assignment(before, summary, can_repair)
+        return update
 
     def assign(self, centers: Floats, can_repair: bool = True) -> None:
         self.state = Assignment(centers, summarize(self._data, centers, is_first=False), can_repair)
-
-    def _is_settled(self, shift: float) -> bool:
-        if shift <= self._jitter * self._variance:
-            return True
-        if shift > self._tol * self._variance:
-            return False
-        weights, means, scatters, *_ = self.state.summary
-        spreads = scatters / np.where(weights > 0, weights, 1) / means.shape[1]
-        usual = weighted_median(spreads, weights)
-        return shift <= self._tol * settling_variance(self._variance, usual)
 
 
 def inertia(part: Part, centers: Floats) -> float:
@@ -102,53 +109,18 @@ def inertia(part: Part, centers: Floats) -> float:
     return total_over(part, squares_of(distances, part.metric), zero_row_value=_RIGHT_ANGLE)
 
 
-Misfits = tuple[Floats, Floats]  # some rows, and the distances to their centers
-
-
-def _worst_fitted(data: Data, before: Floats, after: Floats, count: int) -> Floats:
-    """Up to `count` rows, each the farthest from its own moved center and from those before it."""
+def _worst_fitted(data: Data, before: Floats, after: Floats, count: int) -> Misfits:
+    """Up to `count` rows, by their distances from their own moved centers."""
     metric = data.intake.metric
-    pooled: Misfits = data.merged(
-        partial(_pool, metric, count), _worst_in_part, before, after, count
-    )
-    return pooled[0] if data.n_parts == 1 else _worst_of(pooled, metric, count)[0]
+    pool = partial(_pool, metric, count)
+    pooled: Misfits = data.merged(pool, _worst_in_part, before, after, count)
+    return pooled if data.n_parts == 1 else pooled.worst(metric, count)
 
 
 def _worst_in_part(part: Part, before: Floats, after: Floats, count: int) -> Misfits:
-    labels = labels_for(part, before)
-    distances = fill_missing_rows(part, paired_distances(part, after, labels), 0)
-    if part.weights is not None:
-        distances *= part.weights > 0
-    return _farthest_first(part, distances, count, lambda rows: after[labels[rows]])
+    return find_misfits(part, labels_for(part, before), after, count)
 
 
 def _pool(metric: str, count: int, first: Misfits, second: Misfits) -> Misfits:
-    points, distances = map(np.concatenate, zip(first, second, strict=True))
-    if len(points) < _MOST_POOLED * count:
-        return points, distances
-    return _worst_of((points, distances), metric, count)
-
-
-def _worst_of(misfits: Misfits, metric: str, count: int) -> Misfits:
-    points, distances = misfits
-    if not len(points):
-        return misfits
-    return _farthest_first(make_rows(points, metric, 1), distances, count)
-
-
-def _farthest_first(
-    rows: Rows, distances: Floats, count: int, centers_of: Callable[[Indices], Floats] | None = None
-) -> Misfits:
-    """A row with gaps takes those cells from its center."""
-
-    def points_at(which: Indices) -> Floats:
-        return filled_points(rows, which, centers_of(which) if centers_of else None)
-
-    # A unit vector, rounded, is not quite on the row that it came from.
-    on_center = (4 * np.finfo(rows.dtype).eps) ** 2 if rows.metric == "cosine" else 0
-    chosen, left = np.empty(0, np.intp), distances
-    while len(chosen) < count and left.max() > on_center:
-        chosen = np.append(chosen, left.argmax())
-        if len(chosen) < count:
-            left = np.fmin(left, distances_to_point(rows, points_at(chosen[-1:])[0]))
-    return points_at(chosen), distances[chosen]
+    pooled = Misfits(*map(np.concatenate, zip(first, second, strict=True)))
+    return pooled if len(pooled.points) < _MOST_POOLED * count else pooled.worst(metric, count)

@@ -164,7 +164,7 @@ class _Stages:
                 n_failures[way] = _MOST_FAILURES
 
     def _as_centers(self, means: Floats) -> Floats:
-        return move_to_means(self._data, self._lloyd.centers, means, np.ones((len(means), 1), bool))
+        return move_to_means(self._data, self._lloyd.centers, means, np.ones((len(means), 1)))
 
     def _hartigan_pays(self) -> bool:
         """A row pulls its own mean by one part in its cluster's count, and that holds it there.
