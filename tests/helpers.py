@@ -5,6 +5,8 @@ import textwrap
 
 import numpy as np
 
+from instar._training.rounds import Looping
+
 METRICS = ["euclidean", "manhattan", "chebyshev", "cosine", "dot"]
 
 
@@ -43,3 +45,9 @@ def output_of(code, **environment):
     result = run_python(code, **environment)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
+
+
+def take_single_rounds(monkeypatch):
+    """Python takes each round of a batch rule, as it does for rows in several parts."""
+    never = property(lambda run: False, lambda run, value: None)
+    monkeypatch.setattr(Looping, "can_loop", never, raising=False)

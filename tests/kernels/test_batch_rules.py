@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
-from helpers import assert_close, blobs
+from helpers import assert_close, blobs, take_single_rounds
 from numpy.testing import assert_array_equal
 
 from instar import SOM, FuzzyCMeans, KMeans
 from instar._training import rounds
-from instar._training.rounds import Looping
 
 FAR = 1e4  # from every row, so that the unit starts without any
 MODELS = {
@@ -19,11 +18,6 @@ MODELS = {
     "map": lambda start: SOM((2, 3), init=start, lattice="hex", n_epochs=5),
     "map that settles": lambda start: SOM(6, init=start, sigma=0.4, n_epochs=99, tol=1e-3),
 }
-
-
-def take_single_rounds(monkeypatch):
-    never = property(lambda run: False, lambda run, value: None)
-    monkeypatch.setattr(Looping, "can_loop", never, raising=False)
 
 
 def take_two_rounds_a_call(monkeypatch):

@@ -4,7 +4,7 @@ import signal
 
 import numpy as np
 import pytest
-from helpers import assert_close
+from helpers import assert_close, take_single_rounds
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from models import learned
@@ -192,11 +192,13 @@ def test_fits_that_take_the_shortcuts(model, n_rows, n_features, metric, target,
         routes.add(batch.handle.route)
         return labels, summary
 
+    def fit(n_threads):
+        return learned(model.set_params(metric=metric, random_state=0, n_threads=n_threads).fit(X))
+
+    fits = {fit(1)}
+    take_single_rounds(monkeypatch)  # or a kernel's loop would take the steps unchecked
     monkeypatch.setattr(Batch, "step", checked_step)
-    fits = {
-        learned(model.set_params(metric=metric, random_state=0, n_threads=n_threads).fit(X))
-        for n_threads in (1, 3)
-    }
+    fits.add(fit(3))
     assert len(fits) == 1
     assert routes == ({"sketched cohorts"} if n_features == 200 else {"sorted", "cohorts"})
     assert_array_equal(
