@@ -16,10 +16,10 @@ class MissingData(Exception):
     """Its message says how to get the data."""
 
 
-def _picture() -> np.ndarray:
+def _picture(name: str = "china.jpg") -> np.ndarray:
     from sklearn.datasets import load_sample_image
 
-    return load_sample_image("china.jpg") / np.float32(255)
+    return load_sample_image(name) / np.float32(255)
 
 
 def pixels() -> np.ndarray:
@@ -34,12 +34,32 @@ def patches() -> np.ndarray:
     return windows[top, left].reshape(-1, 32)
 
 
+def _gaussians(n_rows: int, n_features: int, count: int) -> np.ndarray:
+    generator = np.random.default_rng(0)
+    source = generator.choice(count, n_rows, p=generator.dirichlet(np.full(count, 2.0)))
+    means = generator.normal(0, 1.2, (count, n_features))
+    widths = generator.uniform(0.4, 1.1, (count, 1))
+    return generator.normal(means[source], widths[source]).astype(np.float32)
+
+
 def mixture() -> np.ndarray:
     """200,000 rows from 40 Gaussians of uneven size and width, in 32 features."""
-    generator = np.random.default_rng(0)
-    source = generator.choice(40, 200_000, p=generator.dirichlet(np.full(40, 2.0)))
-    means, widths = generator.normal(0, 1.2, (40, 32)), generator.uniform(0.4, 1.1, (40, 1))
-    return generator.normal(means[source], widths[source], (200_000, 32)).astype(np.float32)
+    return _gaussians(200_000, 32, 40)
+
+
+def small_mixture() -> np.ndarray:
+    """2,000 rows from 6 such Gaussians, in 13 features."""
+    return _gaussians(2_000, 13, 6)
+
+
+def narrow_mixture() -> np.ndarray:
+    """700,000 rows from 15 such Gaussians, in 7 features."""
+    return _gaussians(700_000, 7, 15)
+
+
+def flower() -> np.ndarray:
+    """The first 270,000 colours of scikit-learn's flower.jpg."""
+    return _picture("flower.jpg").reshape(-1, 3)[:270_000]
 
 
 def readings() -> np.ndarray:
@@ -82,6 +102,11 @@ def labelled_digits() -> np.ndarray:
     from sklearn.datasets import load_digits
 
     return np.column_stack(load_digits(return_X_y=True))
+
+
+def digits() -> np.ndarray:
+    """The same without the class."""
+    return labelled_digits()[:, :-1].astype(np.float32)
 
 
 def _functions_of(package: str) -> list[str]:

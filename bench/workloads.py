@@ -134,6 +134,25 @@ FAMILIES = {
         "quantization error",
         quantization_error,
     ),
+    "small": Family(
+        "Small and narrow k-means: float32, 20 iterations, same start",
+        [
+            Case(datasets.digits, 10),
+            Case(datasets.small_mixture, 9),
+            Case(datasets.narrow_mixture, 23),
+            Case(datasets.flower, 11),
+        ],
+        kmeans.FROM_START,
+        "inertia",
+        inertia,
+    ),
+    "small-som": Family(
+        "A small batch SOM: float32, 10 epochs, same start",
+        [Case(datasets.digits, (15, 14))],
+        som.BATCH,
+        "quantization error",
+        quantization_error,
+    ),
     "online-som": Family(
         "Online SOM: one epoch; the peers compute in float64",
         [

@@ -14,39 +14,46 @@ def first_sigma(side):
     return 0.3 * side
 
 
-def ours_batch(X, side):
+def _shape_of(size):
+    """A batch map's size is the side of a square, or two sides with the longer first."""
+    return size if isinstance(size, tuple) else (size, size)
+
+
+def ours_batch(X, size):
     from instar import SOM
 
-    sigma = (first_sigma(side), LAST_SIGMA)
-    model = SOM((side, side), n_epochs=N_EPOCHS, sigma=sigma, init=common_start(X, side**2))
+    height, width = _shape_of(size)
+    sigma, start = (first_sigma(height), LAST_SIGMA), common_start(X, height * width)
+    model = SOM((height, width), n_epochs=N_EPOCHS, sigma=sigma, init=start)
     return lambda: model.fit(X).cluster_centers_
 
 
-def faster_som(X, side):
+def faster_som(X, size):
     from fastersom import SOM
 
+    height, width = _shape_of(size)
     # Its schedule would reach `sigma_final` one epoch after the last. This makes it ours.
-    ratio = (LAST_SIGMA / first_sigma(side)) ** (N_EPOCHS / (N_EPOCHS - 1))
+    ratio = (LAST_SIGMA / first_sigma(height)) ** (N_EPOCHS / (N_EPOCHS - 1))
     model = SOM(
-        side,
-        side,
+        height,
+        width,
         N_EPOCHS,
-        sigma_initial=first_sigma(side),
-        sigma_final=first_sigma(side) * ratio,
-        init=common_start(X, side**2),
+        sigma_initial=first_sigma(height),
+        sigma_final=first_sigma(height) * ratio,
+        init=common_start(X, height * width),
         device="cpu",
     )
     return lambda: model.fit(X).weights_
 
 
-def mini_som(X, side, is_batch):
+def mini_som(X, size, is_batch):
     from minisom import MiniSom
 
-    X = X.astype(np.float64)
-    start = common_start(X, side**2).reshape(side, side, -1)
+    X, (height, width) = X.astype(np.float64), _shape_of(size)
+    start = common_start(X, height * width).reshape(height, width, -1)
 
     def run():
-        model = MiniSom(side, side, X.shape[1], sigma=first_sigma(side), random_seed=0)
+        model = MiniSom(height, width, X.shape[1], sigma=first_sigma(height), random_seed=0)
         model.get_weights()[:] = start
         if is_batch:
             model.train_batch_offline(X, N_EPOCHS)
