@@ -1,9 +1,17 @@
-"""Calls of the C interface, with arguments by name."""
+"""Calls of the C interface, with arguments by name.
 
+They go to instar.cython_api, or to the libinstar that INSTAR_TEST_LIBRARY names.
+"""
+
+import ctypes
+import os
 import re
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.testing import assert_array_equal
 
 import instar
 from instar import cython_api as api
@@ -12,6 +20,8 @@ PXD = Path(instar.__file__).with_name("cython_api.pxd").read_text()
 PARAMETERS = {
     name: re.findall(r"(\w+),", listed) for name, listed in re.findall(r"(\w+)_f32\(([^)]*)", PXD)
 }
+ON_BATCHES = [name for name in PARAMETERS if re.search("_(batch|centers|fit|sums|move)$", name)]
+LIBRARY = os.environ.get("INSTAR_TEST_LIBRARY")
 LAYOUTS = {
     "by columns": np.asfortranarray,
     "within records": lambda X: X[:, 2:-1],
@@ -20,8 +30,23 @@ LAYOUTS = {
 }
 
 
+@cache
+def function(name):
+    inside = api.ctypes_function(name)
+    return type(inside)((f"instar_{name}", ctypes.CDLL(LIBRARY))) if LIBRARY else inside
+
+
 def code(name):
     return getattr(api, f"INSTAR_{name.upper()}")
+
+
+def spoiled(value):
+    def spoil(array):
+        array = array.copy()
+        array.flat[-1] = value
+        return array
+
+    return spoil
 
 
 class Arguments(dict):
@@ -45,17 +70,43 @@ class Arguments(dict):
             labels=np.full(n_rows, -7, np.intp), choices=np.zeros(n_rows),
             row_stride=rows.strides[0] // rows.itemsize,
             feature_stride=rows.strides[1] // rows.itemsize,
+            m=2, memberships=np.zeros((n_rows, n_units), rows.dtype), init=0, seed=0, max_iter=300,
+            tol=1e-4, error=np.zeros(1), n_iter=np.zeros(1, np.intp), n_epochs=3, sigma=1.5,
+            shift=np.zeros(1),
         )  # fmt: skip
         self.update(changes)
 
     def status(self, name, **changes):
         given = self | changes
         values = [given[parameter] for parameter in PARAMETERS[name]]
-        function = api.ctypes_function(f"{name}_f{8 * self.dtype.itemsize}")
-        return function(*(v.ctypes.data if isinstance(v, np.ndarray) else v for v in values))
+        call = function(f"{name}_f{8 * self.dtype.itemsize}")
+        return call(*(v.ctypes.data if isinstance(v, np.ndarray) else v for v in values))
 
     def run(self, name, **changes):
         assert self.status(name, **changes) == api.INSTAR_OK
+
+    @contextmanager
+    def opened(self, opener="open_batch"):
+        """Hold a handle meanwhile, and for a batch, room for its sums."""
+        before = {key: self[key] for key in ("handle", "sums")}
+        self.run(opener)
+        self["handle"] = handle = int(self["handle"][0])
+        try:
+            if opener == "open_batch":
+                n_sums = np.zeros(1, np.intp)
+                assert function("count_sums")(handle, n_sums.ctypes.data) == api.INSTAR_OK
+                self["sums"] = np.full(n_sums, np.nan)
+            yield self
+        finally:
+            self.update(before)
+            function("discard")(handle)
+
+    def arrays(self):
+        return {key: value.copy() for key, value in self.items() if isinstance(value, np.ndarray)}
+
+    def assert_as(self, before):
+        for key, value in before.items():
+            assert_array_equal(self[key], value, key)
 
     def predict(self):
         self.run("art_predict", **{key: int(self[key][0]) for key in ("n_categories", "blank")})

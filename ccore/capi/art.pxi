@@ -1,9 +1,5 @@
 # Adaptive resonance. The caller keeps the categories; their sizes are measured anew in each call.
 
-cdef inline double cell_of(const Call* call, const void* cells, Py_ssize_t at) noexcept nogil:
-    return (<const float*>cells)[at] if call.real_bytes == 4 else (<const double*>cells)[at]
-
-
 cdef void check_scales(Call* call, const void* scales, Py_ssize_t n_features) noexcept nogil:
     cdef Py_ssize_t feature
     if require(call, scales != NULL):

@@ -40,7 +40,7 @@ cdef int end(Call* call) noexcept nogil:
     if call.readers != NULL:
         call.kernels.close_readers(call.readers)
     for at in range(call.n_scratch):
-        free(call.scratch[at])
+        call.kernels.allocator.deallocate(call.scratch[at])
     return call.status
 
 
@@ -56,11 +56,27 @@ cdef inline bint succeeded(Call* call, Status status) noexcept nogil:
     return require(call, status == DONE, INSTAR_NO_MEMORY)  # nothing interrupts these calls
 
 
-cdef void* zeros(Call* call, Py_ssize_t count, size_t item_size) noexcept nogil:
-    cdef void* block = calloc(max(count, 1), item_size) if call.status == INSTAR_OK else NULL
-    if require(call, block != NULL, INSTAR_NO_MEMORY):
+cdef void* allocate(Call* call, Py_ssize_t count, size_t item_size) noexcept nogil:
+    cdef void* block = NULL
+    if require(call, <double>count * item_size < PY_SSIZE_T_MAX, INSTAR_NO_MEMORY):
+        block = call.kernels.allocator.allocate(max(count, 1) * item_size)
+        require(call, block != NULL, INSTAR_NO_MEMORY)
+    return block
+
+
+cdef void* room(Call* call, Py_ssize_t count, size_t item_size) noexcept nogil:
+    """Scratch, which `end` frees."""
+    cdef void* block = allocate(call, count, item_size)
+    if block != NULL:
         call.scratch[call.n_scratch] = block
         call.n_scratch += 1
+    return block
+
+
+cdef void* zeros(Call* call, Py_ssize_t count, size_t item_size) noexcept nogil:
+    cdef void* block = room(call, count, item_size)
+    if block != NULL:
+        memset(block, 0, count * item_size)
     return block
 
 

@@ -25,6 +25,8 @@ def attributes_of(parameter: Parameter) -> str:
     words = [TYPES[parameter.base], "intent(in)" if parameter.is_const else "intent(inout)"]
     if parameter.name not in SINGLE:
         words.append("dimension(*)")
+    if parameter.name == "rows":  # to which a batch handle goes on pointing
+        words.append("target")
     if parameter.name in MAY_BE_NULL:
         words.append("optional")
     return ", ".join(words)

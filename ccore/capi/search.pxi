@@ -39,7 +39,8 @@ cdef int search(
 
 cdef void close_prepared(void* handle) noexcept nogil:
     cdef Prepared* made = <Prepared*>handle
-    made.handle.kernels.discard(made.codebook)
+    if made.codebook != NULL:
+        made.handle.kernels.discard(made.codebook)
 
 
 cdef int prepare(
@@ -56,17 +57,16 @@ cdef int prepare(
         return end(&call)
     like.values = NULL
     like.n_rows = max(usual_n_rows, <Py_ssize_t>LEAST_USUAL_ROWS)
-    cdef Prepared* made = <Prepared*>calloc(1, sizeof(Prepared))
-    if not require(&call, made != NULL, INSTAR_NO_MEMORY):
+    cdef Prepared* made = <Prepared*>new_handle(&call, sizeof(Prepared), close_prepared)
+    if made == NULL:
         return end(&call)
-    made.handle = Handle(close_prepared, call.kernels, real_bytes)
     made.codebook = call.kernels.prepare(&like, centers, n_units)
     made.n_units, made.n_features = n_units, n_features
     made.metric = metric
     if require(&call, made.codebook != NULL, INSTAR_NO_MEMORY):
         handle[0] = made
     else:
-        free(made)
+        discard(made)
     return end(&call)
 
 
@@ -101,6 +101,22 @@ cdef int search_prepared(
     return search_strided(
         real_bytes, handle, rows, n_rows, row_stride, 1, n_nearest, winners, distances, n_threads
     )
+
+
+cdef int fuzzy_memberships(
+    Py_ssize_t real_bytes, const void* rows, Py_ssize_t n_rows, Py_ssize_t n_features,
+    const void* centers, Py_ssize_t n_units, double m, void* memberships, int n_threads,
+) noexcept nogil:
+    cdef Call call
+    begin(&call, real_bytes, n_threads)
+    require(&call, memberships != NULL and 1 < m <= DBL_MAX)
+    check_shape(&call, n_rows, n_units)
+    cdef Table table = admit(&call, rows, n_rows, n_features, INSTAR_EUCLIDEAN, NULL)
+    if check_centers(&call, centers, n_units, n_features):
+        succeeded(&call, call.kernels.memberships(
+            &call.team, &table, centers, n_units, m, memberships
+        ))
+    return end(&call)
 
 
 cdef void add_sums(

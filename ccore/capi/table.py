@@ -22,15 +22,16 @@ CONSTANTS = {
     "Values of `neighborhood`": ["GAUSSIAN", "BUBBLE", "EPANECHNIKOV", "MEXICAN_HAT"],
     "Values of `balance`": ["UNBALANCED", "CONSCIENCE", "FREQUENCY", "RIVAL"],
     "Values of `geometry`": ["ART1", "ART2A", "FUZZY_ART"],
+    "Values of `init`": ["KMEANS_PLUS_PLUS"],
 }
 
 WIDTHS = {"f32": "float", "f64": "double"}
 
 # Fortran must know which pointers, by name, lead to one number, and which some call may leave out.
-SINGLE = {"n_categories", "blank"}
+SINGLE = {"blank", "error", "n_categories", "n_iter", "n_sums", "shift"}
 MAY_BE_NULL = {
-    "choices", "classes", "distances", "order", "rates", "row_classes", "scales", "shares",
-    "weights",
+    "choices", "classes", "distances", "error", "labels", "n_iter", "order", "rates",
+    "row_classes", "scales", "shares", "shift", "totals", "weights",
 }  # fmt: skip
 
 
@@ -50,6 +51,10 @@ class Function(NamedTuple):
 ROWS = "const real* rows, Py_ssize_t n_rows, Py_ssize_t n_features"
 STRIDES = "Py_ssize_t row_stride, Py_ssize_t feature_stride"
 STEPS = "const double* weights, const Py_ssize_t* order, Py_ssize_t n_steps, const double* rates"
+MAP = "const Py_ssize_t* shape, int n_axes, int lattice, int wraps, int neighborhood"
+FIT = "Py_ssize_t max_iter, double tol, Py_ssize_t* labels, double* error, Py_ssize_t* n_iter"
+MOVE = "void* handle, const double* sums, real* centers"
+MOVED = "double* totals, double* error, double* shift"
 
 FUNCTIONS = [
     Function(
@@ -77,6 +82,66 @@ FUNCTIONS = [
         Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances, int n_threads""",
     ),
     Function(
+        "fuzzy_memberships",
+        "Find each row's membership of each unit, as fuzzy c-means has it.",
+        f"""{ROWS}, const real* centers, Py_ssize_t n_units, double m, real* memberships,
+        int n_threads""",
+    ),
+    Function(
+        "open_batch",
+        "Check rows for many passes. They must outlast the handle. Free that with `discard`.",
+        f"""{ROWS}, {STRIDES}, const double* weights, Py_ssize_t n_units, int metric,
+        int n_threads, void** handle""",
+    ),
+    Function(
+        "seed_centers",
+        "Choose a start from a batch's rows.",
+        "void* handle, int init, Py_ssize_t seed, real* centers",
+    ),
+    Function(
+        "kmeans_fit",
+        "Run k-means on a batch, from the given centers.",
+        f"void* handle, real* centers, {FIT}",
+    ),
+    Function(
+        "fuzzy_fit",
+        "Run fuzzy c-means on a batch, from the given centers.",
+        f"void* handle, real* centers, double m, {FIT}",
+    ),
+    Function(
+        "map_fit",
+        "Train a map on a batch, from the given centers, for an epoch at each sigma.",
+        f"""void* handle, real* centers, {MAP}, const double* sigmas, Py_ssize_t n_epochs,
+        Py_ssize_t* labels, double* error""",
+    ),
+    Function(
+        "count_sums",
+        "Give the length of `sums` in a batch's steps.",
+        "const void* handle, Py_ssize_t* n_sums",
+    ),
+    Function(
+        "kmeans_sums",
+        "Take half a step of k-means: sums that add, cell by cell, to those of other batches.",
+        "void* handle, const real* centers, Py_ssize_t* labels, double* sums",
+    ),
+    Function("kmeans_move", "Take the other half: move the centers.", f"{MOVE}, {MOVED}"),
+    Function(
+        "fuzzy_sums",
+        "Take half a step of fuzzy c-means.",
+        "void* handle, const real* centers, double m, Py_ssize_t* labels, double* sums",
+    ),
+    Function("fuzzy_move", "Take the other half: move the centers.", f"{MOVE}, {MOVED}"),
+    Function(
+        "map_sums",
+        "Take half an epoch of a batch map.",
+        "void* handle, const real* centers, Py_ssize_t* labels, double* sums",
+    ),
+    Function(
+        "map_move",
+        "Take the other half: move the centers.",
+        f"{MOVE}, {MAP}, double sigma, {MOVED}",
+    ),
+    Function(
         "batch_step",
         "Find the winners, and add each weighted row to its winner's sum and total weight.",
         f"""{ROWS}, const double* weights, const real* centers, Py_ssize_t n_units, int metric,
@@ -85,8 +150,7 @@ FUNCTIONS = [
     Function(
         "som_steps",
         "Take online steps of a self-organizing map.",
-        f"""{ROWS}, {STEPS}, const double* sigmas, double* centers, const Py_ssize_t* shape,
-        int n_axes, int lattice, int wraps, int neighborhood, int metric""",
+        f"{ROWS}, {STEPS}, const double* sigmas, double* centers, {MAP}, int metric",
     ),
     Function(
         "competitive_steps",

@@ -1,15 +1,35 @@
 # The caller's arrays as checked tables.
 
+cdef inline double cell_of(const Call* call, const void* cells, Py_ssize_t at) noexcept nogil:
+    return (<const float*>cells)[at] if call.real_bytes == 4 else (<const double*>cells)[at]
+
+
+cdef inline void set_cell(
+    const Call* call, void* cells, Py_ssize_t at, double value
+) noexcept nogil:
+    if call.real_bytes == 4:
+        (<float*>cells)[at] = <float>value
+    else:
+        (<double*>cells)[at] = value
+
+
+cdef Table empty_table(Call* call, Py_ssize_t n_features, int metric) noexcept nogil:
+    cdef Table table
+    memset(&table, 0, sizeof(Table))
+    if require(call, 0 <= metric <= INSTAR_DOT and 0 < n_features < MOST_CELLS):
+        table.n_features = n_features
+        table.metric = <Metric>metric
+    return table
+
+
 cdef Table table_of(
     Call* call, const void* values, Py_ssize_t n_rows, Py_ssize_t n_features, int metric
 ) noexcept nogil:
-    cdef Table table
-    memset(&table, 0, sizeof(Table))
-    require(call, values != NULL and 0 <= metric <= INSTAR_DOT)
+    cdef Table table = empty_table(call, n_features, metric)
+    require(call, values != NULL)
     if check_shape(call, n_rows, n_features):
         table.values = values
-        table.n_rows, table.n_features = n_rows, n_features
-        table.metric = <Metric>metric
+        table.n_rows = n_rows
     return table
 
 

@@ -90,6 +90,236 @@ cdef int search_strided_f64(
     )
 
 
+cdef int fuzzy_memberships_f32(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const float* centers,
+    Py_ssize_t n_units, double m, float* memberships, int n_threads,
+) noexcept nogil:
+    return fuzzy_memberships(
+        real_bytes=sizeof(float), rows=rows, n_rows=n_rows, n_features=n_features, centers=centers,
+        n_units=n_units, m=m, memberships=memberships, n_threads=n_threads,
+    )
+
+
+cdef int fuzzy_memberships_f64(
+    const double* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const double* centers,
+    Py_ssize_t n_units, double m, double* memberships, int n_threads,
+) noexcept nogil:
+    return fuzzy_memberships(
+        real_bytes=sizeof(double), rows=rows, n_rows=n_rows, n_features=n_features, centers=centers,
+        n_units=n_units, m=m, memberships=memberships, n_threads=n_threads,
+    )
+
+
+cdef int open_batch_f32(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, const double* weights, Py_ssize_t n_units, int metric, int n_threads,
+    void** handle,
+) noexcept nogil:
+    return open_batch(
+        real_bytes=sizeof(float), rows=rows, n_rows=n_rows, n_features=n_features,
+        row_stride=row_stride, feature_stride=feature_stride, weights=weights, n_units=n_units,
+        metric=metric, n_threads=n_threads, handle=handle,
+    )
+
+
+cdef int open_batch_f64(
+    const double* rows, Py_ssize_t n_rows, Py_ssize_t n_features, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, const double* weights, Py_ssize_t n_units, int metric, int n_threads,
+    void** handle,
+) noexcept nogil:
+    return open_batch(
+        real_bytes=sizeof(double), rows=rows, n_rows=n_rows, n_features=n_features,
+        row_stride=row_stride, feature_stride=feature_stride, weights=weights, n_units=n_units,
+        metric=metric, n_threads=n_threads, handle=handle,
+    )
+
+
+cdef int seed_centers_f32(
+    void* handle, int init, Py_ssize_t seed, float* centers,
+) noexcept nogil:
+    return seed_centers(
+        real_bytes=sizeof(float), handle=handle, init=init, seed=seed, centers=centers,
+    )
+
+
+cdef int seed_centers_f64(
+    void* handle, int init, Py_ssize_t seed, double* centers,
+) noexcept nogil:
+    return seed_centers(
+        real_bytes=sizeof(double), handle=handle, init=init, seed=seed, centers=centers,
+    )
+
+
+cdef int kmeans_fit_f32(
+    void* handle, float* centers, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil:
+    return kmeans_fit(
+        real_bytes=sizeof(float), handle=handle, centers=centers, max_iter=max_iter, tol=tol,
+        labels=labels, error=error, n_iter=n_iter,
+    )
+
+
+cdef int kmeans_fit_f64(
+    void* handle, double* centers, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil:
+    return kmeans_fit(
+        real_bytes=sizeof(double), handle=handle, centers=centers, max_iter=max_iter, tol=tol,
+        labels=labels, error=error, n_iter=n_iter,
+    )
+
+
+cdef int fuzzy_fit_f32(
+    void* handle, float* centers, double m, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil:
+    return fuzzy_fit(
+        real_bytes=sizeof(float), handle=handle, centers=centers, m=m, max_iter=max_iter, tol=tol,
+        labels=labels, error=error, n_iter=n_iter,
+    )
+
+
+cdef int fuzzy_fit_f64(
+    void* handle, double* centers, double m, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil:
+    return fuzzy_fit(
+        real_bytes=sizeof(double), handle=handle, centers=centers, m=m, max_iter=max_iter, tol=tol,
+        labels=labels, error=error, n_iter=n_iter,
+    )
+
+
+cdef int map_fit_f32(
+    void* handle, float* centers, const Py_ssize_t* shape, int n_axes, int lattice, int wraps,
+    int neighborhood, const double* sigmas, Py_ssize_t n_epochs, Py_ssize_t* labels, double* error,
+) noexcept nogil:
+    return map_fit(
+        real_bytes=sizeof(float), handle=handle, centers=centers, shape=shape, n_axes=n_axes,
+        lattice=lattice, wraps=wraps, neighborhood=neighborhood, sigmas=sigmas, n_epochs=n_epochs,
+        labels=labels, error=error,
+    )
+
+
+cdef int map_fit_f64(
+    void* handle, double* centers, const Py_ssize_t* shape, int n_axes, int lattice, int wraps,
+    int neighborhood, const double* sigmas, Py_ssize_t n_epochs, Py_ssize_t* labels, double* error,
+) noexcept nogil:
+    return map_fit(
+        real_bytes=sizeof(double), handle=handle, centers=centers, shape=shape, n_axes=n_axes,
+        lattice=lattice, wraps=wraps, neighborhood=neighborhood, sigmas=sigmas, n_epochs=n_epochs,
+        labels=labels, error=error,
+    )
+
+
+cdef int kmeans_sums_f32(
+    void* handle, const float* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil:
+    return kmeans_sums(
+        real_bytes=sizeof(float), handle=handle, centers=centers, labels=labels, sums=sums,
+    )
+
+
+cdef int kmeans_sums_f64(
+    void* handle, const double* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil:
+    return kmeans_sums(
+        real_bytes=sizeof(double), handle=handle, centers=centers, labels=labels, sums=sums,
+    )
+
+
+cdef int kmeans_move_f32(
+    void* handle, const double* sums, float* centers, double* totals, double* error, double* shift,
+) noexcept nogil:
+    return kmeans_move(
+        real_bytes=sizeof(float), handle=handle, sums=sums, centers=centers, totals=totals,
+        error=error, shift=shift,
+    )
+
+
+cdef int kmeans_move_f64(
+    void* handle, const double* sums, double* centers, double* totals, double* error, double* shift,
+) noexcept nogil:
+    return kmeans_move(
+        real_bytes=sizeof(double), handle=handle, sums=sums, centers=centers, totals=totals,
+        error=error, shift=shift,
+    )
+
+
+cdef int fuzzy_sums_f32(
+    void* handle, const float* centers, double m, Py_ssize_t* labels, double* sums,
+) noexcept nogil:
+    return fuzzy_sums(
+        real_bytes=sizeof(float), handle=handle, centers=centers, m=m, labels=labels, sums=sums,
+    )
+
+
+cdef int fuzzy_sums_f64(
+    void* handle, const double* centers, double m, Py_ssize_t* labels, double* sums,
+) noexcept nogil:
+    return fuzzy_sums(
+        real_bytes=sizeof(double), handle=handle, centers=centers, m=m, labels=labels, sums=sums,
+    )
+
+
+cdef int fuzzy_move_f32(
+    void* handle, const double* sums, float* centers, double* totals, double* error, double* shift,
+) noexcept nogil:
+    return fuzzy_move(
+        real_bytes=sizeof(float), handle=handle, sums=sums, centers=centers, totals=totals,
+        error=error, shift=shift,
+    )
+
+
+cdef int fuzzy_move_f64(
+    void* handle, const double* sums, double* centers, double* totals, double* error, double* shift,
+) noexcept nogil:
+    return fuzzy_move(
+        real_bytes=sizeof(double), handle=handle, sums=sums, centers=centers, totals=totals,
+        error=error, shift=shift,
+    )
+
+
+cdef int map_sums_f32(
+    void* handle, const float* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil:
+    return map_sums(
+        real_bytes=sizeof(float), handle=handle, centers=centers, labels=labels, sums=sums,
+    )
+
+
+cdef int map_sums_f64(
+    void* handle, const double* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil:
+    return map_sums(
+        real_bytes=sizeof(double), handle=handle, centers=centers, labels=labels, sums=sums,
+    )
+
+
+cdef int map_move_f32(
+    void* handle, const double* sums, float* centers, const Py_ssize_t* shape, int n_axes,
+    int lattice, int wraps, int neighborhood, double sigma, double* totals, double* error,
+    double* shift,
+) noexcept nogil:
+    return map_move(
+        real_bytes=sizeof(float), handle=handle, sums=sums, centers=centers, shape=shape,
+        n_axes=n_axes, lattice=lattice, wraps=wraps, neighborhood=neighborhood, sigma=sigma,
+        totals=totals, error=error, shift=shift,
+    )
+
+
+cdef int map_move_f64(
+    void* handle, const double* sums, double* centers, const Py_ssize_t* shape, int n_axes,
+    int lattice, int wraps, int neighborhood, double sigma, double* totals, double* error,
+    double* shift,
+) noexcept nogil:
+    return map_move(
+        real_bytes=sizeof(double), handle=handle, sums=sums, centers=centers, shape=shape,
+        n_axes=n_axes, lattice=lattice, wraps=wraps, neighborhood=neighborhood, sigma=sigma,
+        totals=totals, error=error, shift=shift,
+    )
+
+
 cdef int batch_step_f32(
     const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const double* weights,
     const float* centers, Py_ssize_t n_units, int metric, Py_ssize_t* winners, double* distances,

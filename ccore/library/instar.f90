@@ -10,7 +10,14 @@ module instar
     private
     public :: instar_index, instar_search_f32, instar_search_f64, instar_prepare_f32, &
         instar_prepare_f64, instar_search_prepared_f32, instar_search_prepared_f64, &
-        instar_search_strided_f32, instar_search_strided_f64, instar_batch_step_f32, &
+        instar_search_strided_f32, instar_search_strided_f64, instar_fuzzy_memberships_f32, &
+        instar_fuzzy_memberships_f64, instar_open_batch_f32, instar_open_batch_f64, &
+        instar_seed_centers_f32, instar_seed_centers_f64, instar_kmeans_fit_f32, &
+        instar_kmeans_fit_f64, instar_fuzzy_fit_f32, instar_fuzzy_fit_f64, instar_map_fit_f32, &
+        instar_map_fit_f64, instar_count_sums, instar_kmeans_sums_f32, instar_kmeans_sums_f64, &
+        instar_kmeans_move_f32, instar_kmeans_move_f64, instar_fuzzy_sums_f32, &
+        instar_fuzzy_sums_f64, instar_fuzzy_move_f32, instar_fuzzy_move_f64, instar_map_sums_f32, &
+        instar_map_sums_f64, instar_map_move_f32, instar_map_move_f64, instar_batch_step_f32, &
         instar_batch_step_f64, instar_som_steps_f32, instar_som_steps_f64, &
         instar_competitive_steps_f32, instar_competitive_steps_f64, instar_art_learn_f32, &
         instar_art_learn_f64, instar_art_predict_f32, instar_art_predict_f64, instar_discard, &
@@ -19,7 +26,7 @@ module instar
         INSTAR_CHEBYSHEV, INSTAR_COSINE, INSTAR_DOT, INSTAR_RECT, INSTAR_HEX, INSTAR_GAUSSIAN, &
         INSTAR_BUBBLE, INSTAR_EPANECHNIKOV, INSTAR_MEXICAN_HAT, INSTAR_UNBALANCED, &
         INSTAR_CONSCIENCE, INSTAR_FREQUENCY, INSTAR_RIVAL, INSTAR_ART1, INSTAR_ART2A, &
-        INSTAR_FUZZY_ART
+        INSTAR_FUZZY_ART, INSTAR_KMEANS_PLUS_PLUS
 
     integer, parameter :: instar_index = c_ptrdiff_t
 
@@ -56,6 +63,11 @@ module instar
         enumerator :: INSTAR_ART1, INSTAR_ART2A, INSTAR_FUZZY_ART
     end enum
 
+    ! Values of `init`
+    enum, bind(c)
+        enumerator :: INSTAR_KMEANS_PLUS_PLUS
+    end enum
+
     interface
         ! Find each row's nearest units, nearest first.
         function instar_search_f32(rows, n_rows, n_features, centers, n_units, metric, &
@@ -67,7 +79,8 @@ module instar
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, n_features, n_units, n_nearest
             real(c_double), intent(inout), dimension(*), optional :: distances
-            real(c_float), intent(in), dimension(*) :: rows, centers
+            real(c_float), intent(in), dimension(*) :: centers
+            real(c_float), intent(in), dimension(*), target :: rows
         end function
         function instar_search_f64(rows, n_rows, n_features, centers, n_units, metric, &
             n_nearest, winners, distances, n_threads) &
@@ -77,7 +90,8 @@ module instar
             integer(c_int), value :: metric, n_threads
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, n_features, n_units, n_nearest
-            real(c_double), intent(in), dimension(*) :: rows, centers
+            real(c_double), intent(in), dimension(*) :: centers
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), intent(inout), dimension(*), optional :: distances
         end function
 
@@ -113,7 +127,7 @@ module instar
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, n_nearest
             real(c_double), intent(inout), dimension(*), optional :: distances
-            real(c_float), intent(in), dimension(*) :: rows
+            real(c_float), intent(in), dimension(*), target :: rows
             type(c_ptr), value :: handle
         end function
         function instar_search_prepared_f64(handle, rows, n_rows, n_nearest, winners, &
@@ -124,7 +138,7 @@ module instar
             integer(c_int), value :: n_threads
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, n_nearest
-            real(c_double), intent(in), dimension(*) :: rows
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), intent(inout), dimension(*), optional :: distances
             type(c_ptr), value :: handle
         end function
@@ -139,7 +153,7 @@ module instar
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, row_stride, feature_stride, n_nearest
             real(c_double), intent(inout), dimension(*), optional :: distances
-            real(c_float), intent(in), dimension(*) :: rows
+            real(c_float), intent(in), dimension(*), target :: rows
             type(c_ptr), value :: handle
         end function
         function instar_search_strided_f64(handle, rows, n_rows, row_stride, feature_stride, &
@@ -150,8 +164,309 @@ module instar
             integer(c_int), value :: n_threads
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, row_stride, feature_stride, n_nearest
-            real(c_double), intent(in), dimension(*) :: rows
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), intent(inout), dimension(*), optional :: distances
+            type(c_ptr), value :: handle
+        end function
+
+        ! Find each row's membership of each unit, as fuzzy c-means has it.
+        function instar_fuzzy_memberships_f32(rows, n_rows, n_features, centers, n_units, m, &
+            memberships, n_threads) &
+            bind(c, name="instar_fuzzy_memberships_f32")
+            import
+            integer(c_int) :: instar_fuzzy_memberships_f32
+            integer(c_int), value :: n_threads
+            integer(instar_index), value :: n_rows, n_features, n_units
+            real(c_double), value :: m
+            real(c_float), intent(in), dimension(*) :: centers
+            real(c_float), intent(in), dimension(*), target :: rows
+            real(c_float), intent(inout), dimension(*) :: memberships
+        end function
+        function instar_fuzzy_memberships_f64(rows, n_rows, n_features, centers, n_units, m, &
+            memberships, n_threads) &
+            bind(c, name="instar_fuzzy_memberships_f64")
+            import
+            integer(c_int) :: instar_fuzzy_memberships_f64
+            integer(c_int), value :: n_threads
+            integer(instar_index), value :: n_rows, n_features, n_units
+            real(c_double), intent(in), dimension(*) :: centers
+            real(c_double), intent(in), dimension(*), target :: rows
+            real(c_double), intent(inout), dimension(*) :: memberships
+            real(c_double), value :: m
+        end function
+
+        ! Check rows for many passes. They must outlast the handle. Free that with `discard`.
+        function instar_open_batch_f32(rows, n_rows, n_features, row_stride, feature_stride, &
+            weights, n_units, metric, n_threads, handle) &
+            bind(c, name="instar_open_batch_f32")
+            import
+            integer(c_int) :: instar_open_batch_f32
+            integer(c_int), value :: metric, n_threads
+            integer(instar_index), value :: n_rows, n_features, row_stride, feature_stride, &
+                n_units
+            real(c_double), intent(in), dimension(*), optional :: weights
+            real(c_float), intent(in), dimension(*), target :: rows
+            type(c_ptr), intent(out) :: handle
+        end function
+        function instar_open_batch_f64(rows, n_rows, n_features, row_stride, feature_stride, &
+            weights, n_units, metric, n_threads, handle) &
+            bind(c, name="instar_open_batch_f64")
+            import
+            integer(c_int) :: instar_open_batch_f64
+            integer(c_int), value :: metric, n_threads
+            integer(instar_index), value :: n_rows, n_features, row_stride, feature_stride, &
+                n_units
+            real(c_double), intent(in), dimension(*), optional :: weights
+            real(c_double), intent(in), dimension(*), target :: rows
+            type(c_ptr), intent(out) :: handle
+        end function
+
+        ! Choose a start from a batch's rows.
+        function instar_seed_centers_f32(handle, init, seed, centers) &
+            bind(c, name="instar_seed_centers_f32")
+            import
+            integer(c_int) :: instar_seed_centers_f32
+            integer(c_int), value :: init
+            integer(instar_index), value :: seed
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_seed_centers_f64(handle, init, seed, centers) &
+            bind(c, name="instar_seed_centers_f64")
+            import
+            integer(c_int) :: instar_seed_centers_f64
+            integer(c_int), value :: init
+            integer(instar_index), value :: seed
+            real(c_double), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+
+        ! Run k-means on a batch, from the given centers.
+        function instar_kmeans_fit_f32(handle, centers, max_iter, tol, labels, error, n_iter) &
+            bind(c, name="instar_kmeans_fit_f32")
+            import
+            integer(c_int) :: instar_kmeans_fit_f32
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            integer(instar_index), intent(inout), optional :: n_iter
+            integer(instar_index), value :: max_iter
+            real(c_double), intent(inout), optional :: error
+            real(c_double), value :: tol
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_kmeans_fit_f64(handle, centers, max_iter, tol, labels, error, n_iter) &
+            bind(c, name="instar_kmeans_fit_f64")
+            import
+            integer(c_int) :: instar_kmeans_fit_f64
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            integer(instar_index), intent(inout), optional :: n_iter
+            integer(instar_index), value :: max_iter
+            real(c_double), intent(inout), dimension(*) :: centers
+            real(c_double), intent(inout), optional :: error
+            real(c_double), value :: tol
+            type(c_ptr), value :: handle
+        end function
+
+        ! Run fuzzy c-means on a batch, from the given centers.
+        function instar_fuzzy_fit_f32(handle, centers, m, max_iter, tol, labels, error, &
+            n_iter) &
+            bind(c, name="instar_fuzzy_fit_f32")
+            import
+            integer(c_int) :: instar_fuzzy_fit_f32
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            integer(instar_index), intent(inout), optional :: n_iter
+            integer(instar_index), value :: max_iter
+            real(c_double), intent(inout), optional :: error
+            real(c_double), value :: m, tol
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_fuzzy_fit_f64(handle, centers, m, max_iter, tol, labels, error, &
+            n_iter) &
+            bind(c, name="instar_fuzzy_fit_f64")
+            import
+            integer(c_int) :: instar_fuzzy_fit_f64
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            integer(instar_index), intent(inout), optional :: n_iter
+            integer(instar_index), value :: max_iter
+            real(c_double), intent(inout), dimension(*) :: centers
+            real(c_double), intent(inout), optional :: error
+            real(c_double), value :: m, tol
+            type(c_ptr), value :: handle
+        end function
+
+        ! Train a map on a batch, from the given centers, for an epoch at each sigma.
+        function instar_map_fit_f32(handle, centers, shape, n_axes, lattice, wraps, &
+            neighborhood, sigmas, n_epochs, labels, error) &
+            bind(c, name="instar_map_fit_f32")
+            import
+            integer(c_int) :: instar_map_fit_f32
+            integer(c_int), value :: n_axes, lattice, wraps, neighborhood
+            integer(instar_index), intent(in), dimension(*) :: shape
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            integer(instar_index), value :: n_epochs
+            real(c_double), intent(in), dimension(*) :: sigmas
+            real(c_double), intent(inout), optional :: error
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_map_fit_f64(handle, centers, shape, n_axes, lattice, wraps, &
+            neighborhood, sigmas, n_epochs, labels, error) &
+            bind(c, name="instar_map_fit_f64")
+            import
+            integer(c_int) :: instar_map_fit_f64
+            integer(c_int), value :: n_axes, lattice, wraps, neighborhood
+            integer(instar_index), intent(in), dimension(*) :: shape
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            integer(instar_index), value :: n_epochs
+            real(c_double), intent(in), dimension(*) :: sigmas
+            real(c_double), intent(inout), dimension(*) :: centers
+            real(c_double), intent(inout), optional :: error
+            type(c_ptr), value :: handle
+        end function
+
+        ! Give the length of `sums` in a batch's steps.
+        function instar_count_sums(handle, n_sums) &
+            bind(c, name="instar_count_sums")
+            import
+            integer(c_int) :: instar_count_sums
+            integer(instar_index), intent(inout) :: n_sums
+            type(c_ptr), value :: handle
+        end function
+
+        ! Take half a step of k-means: sums that add, cell by cell, to those of other batches.
+        function instar_kmeans_sums_f32(handle, centers, labels, sums) &
+            bind(c, name="instar_kmeans_sums_f32")
+            import
+            integer(c_int) :: instar_kmeans_sums_f32
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            real(c_double), intent(inout), dimension(*) :: sums
+            real(c_float), intent(in), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_kmeans_sums_f64(handle, centers, labels, sums) &
+            bind(c, name="instar_kmeans_sums_f64")
+            import
+            integer(c_int) :: instar_kmeans_sums_f64
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            real(c_double), intent(in), dimension(*) :: centers
+            real(c_double), intent(inout), dimension(*) :: sums
+            type(c_ptr), value :: handle
+        end function
+
+        ! Take the other half: move the centers.
+        function instar_kmeans_move_f32(handle, sums, centers, totals, error, shift) &
+            bind(c, name="instar_kmeans_move_f32")
+            import
+            integer(c_int) :: instar_kmeans_move_f32
+            real(c_double), intent(in), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*), optional :: totals
+            real(c_double), intent(inout), optional :: error, shift
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_kmeans_move_f64(handle, sums, centers, totals, error, shift) &
+            bind(c, name="instar_kmeans_move_f64")
+            import
+            integer(c_int) :: instar_kmeans_move_f64
+            real(c_double), intent(in), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*) :: centers
+            real(c_double), intent(inout), dimension(*), optional :: totals
+            real(c_double), intent(inout), optional :: error, shift
+            type(c_ptr), value :: handle
+        end function
+
+        ! Take half a step of fuzzy c-means.
+        function instar_fuzzy_sums_f32(handle, centers, m, labels, sums) &
+            bind(c, name="instar_fuzzy_sums_f32")
+            import
+            integer(c_int) :: instar_fuzzy_sums_f32
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            real(c_double), intent(inout), dimension(*) :: sums
+            real(c_double), value :: m
+            real(c_float), intent(in), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_fuzzy_sums_f64(handle, centers, m, labels, sums) &
+            bind(c, name="instar_fuzzy_sums_f64")
+            import
+            integer(c_int) :: instar_fuzzy_sums_f64
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            real(c_double), intent(in), dimension(*) :: centers
+            real(c_double), intent(inout), dimension(*) :: sums
+            real(c_double), value :: m
+            type(c_ptr), value :: handle
+        end function
+
+        ! Take the other half: move the centers.
+        function instar_fuzzy_move_f32(handle, sums, centers, totals, error, shift) &
+            bind(c, name="instar_fuzzy_move_f32")
+            import
+            integer(c_int) :: instar_fuzzy_move_f32
+            real(c_double), intent(in), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*), optional :: totals
+            real(c_double), intent(inout), optional :: error, shift
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_fuzzy_move_f64(handle, sums, centers, totals, error, shift) &
+            bind(c, name="instar_fuzzy_move_f64")
+            import
+            integer(c_int) :: instar_fuzzy_move_f64
+            real(c_double), intent(in), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*) :: centers
+            real(c_double), intent(inout), dimension(*), optional :: totals
+            real(c_double), intent(inout), optional :: error, shift
+            type(c_ptr), value :: handle
+        end function
+
+        ! Take half an epoch of a batch map.
+        function instar_map_sums_f32(handle, centers, labels, sums) &
+            bind(c, name="instar_map_sums_f32")
+            import
+            integer(c_int) :: instar_map_sums_f32
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            real(c_double), intent(inout), dimension(*) :: sums
+            real(c_float), intent(in), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_map_sums_f64(handle, centers, labels, sums) &
+            bind(c, name="instar_map_sums_f64")
+            import
+            integer(c_int) :: instar_map_sums_f64
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
+            real(c_double), intent(in), dimension(*) :: centers
+            real(c_double), intent(inout), dimension(*) :: sums
+            type(c_ptr), value :: handle
+        end function
+
+        ! Take the other half: move the centers.
+        function instar_map_move_f32(handle, sums, centers, shape, n_axes, lattice, wraps, &
+            neighborhood, sigma, totals, error, shift) &
+            bind(c, name="instar_map_move_f32")
+            import
+            integer(c_int) :: instar_map_move_f32
+            integer(c_int), value :: n_axes, lattice, wraps, neighborhood
+            integer(instar_index), intent(in), dimension(*) :: shape
+            real(c_double), intent(in), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*), optional :: totals
+            real(c_double), intent(inout), optional :: error, shift
+            real(c_double), value :: sigma
+            real(c_float), intent(inout), dimension(*) :: centers
+            type(c_ptr), value :: handle
+        end function
+        function instar_map_move_f64(handle, sums, centers, shape, n_axes, lattice, wraps, &
+            neighborhood, sigma, totals, error, shift) &
+            bind(c, name="instar_map_move_f64")
+            import
+            integer(c_int) :: instar_map_move_f64
+            integer(c_int), value :: n_axes, lattice, wraps, neighborhood
+            integer(instar_index), intent(in), dimension(*) :: shape
+            real(c_double), intent(in), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*) :: centers
+            real(c_double), intent(inout), dimension(*), optional :: totals
+            real(c_double), intent(inout), optional :: error, shift
+            real(c_double), value :: sigma
             type(c_ptr), value :: handle
         end function
 
@@ -165,9 +480,10 @@ module instar
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, n_features, n_units
             real(c_double), intent(in), dimension(*), optional :: weights
-            real(c_double), intent(inout), dimension(*) :: sums, totals
-            real(c_double), intent(inout), dimension(*), optional :: distances
-            real(c_float), intent(in), dimension(*) :: rows, centers
+            real(c_double), intent(inout), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*), optional :: distances, totals
+            real(c_float), intent(in), dimension(*) :: centers
+            real(c_float), intent(in), dimension(*), target :: rows
         end function
         function instar_batch_step_f64(rows, n_rows, n_features, weights, centers, n_units, &
             metric, winners, distances, sums, totals, n_threads) &
@@ -177,10 +493,11 @@ module instar
             integer(c_int), value :: metric, n_threads
             integer(instar_index), intent(inout), dimension(*) :: winners
             integer(instar_index), value :: n_rows, n_features, n_units
-            real(c_double), intent(in), dimension(*) :: rows, centers
+            real(c_double), intent(in), dimension(*) :: centers
             real(c_double), intent(in), dimension(*), optional :: weights
-            real(c_double), intent(inout), dimension(*) :: sums, totals
-            real(c_double), intent(inout), dimension(*), optional :: distances
+            real(c_double), intent(in), dimension(*), target :: rows
+            real(c_double), intent(inout), dimension(*) :: sums
+            real(c_double), intent(inout), dimension(*), optional :: distances, totals
         end function
 
         ! Take online steps of a self-organizing map.
@@ -196,7 +513,7 @@ module instar
             real(c_double), intent(in), dimension(*) :: sigmas
             real(c_double), intent(in), dimension(*), optional :: weights, rates
             real(c_double), intent(inout), dimension(*) :: centers
-            real(c_float), intent(in), dimension(*) :: rows
+            real(c_float), intent(in), dimension(*), target :: rows
         end function
         function instar_som_steps_f64(rows, n_rows, n_features, weights, order, n_steps, &
             rates, sigmas, centers, shape, n_axes, lattice, wraps, neighborhood, metric) &
@@ -207,8 +524,9 @@ module instar
             integer(instar_index), intent(in), dimension(*) :: shape
             integer(instar_index), intent(in), dimension(*), optional :: order
             integer(instar_index), value :: n_rows, n_features, n_steps
-            real(c_double), intent(in), dimension(*) :: rows, sigmas
+            real(c_double), intent(in), dimension(*) :: sigmas
             real(c_double), intent(in), dimension(*), optional :: weights, rates
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), intent(inout), dimension(*) :: centers
         end function
 
@@ -224,7 +542,7 @@ module instar
             real(c_double), intent(in), dimension(*), optional :: weights, rates
             real(c_double), intent(inout), dimension(*) :: centers, wins
             real(c_double), intent(inout), dimension(*), optional :: shares
-            real(c_float), intent(in), dimension(*) :: rows
+            real(c_float), intent(in), dimension(*), target :: rows
         end function
         function instar_competitive_steps_f64(rows, n_rows, n_features, weights, order, &
             n_steps, rates, centers, n_units, wins, shares, balance, metric) &
@@ -234,8 +552,8 @@ module instar
             integer(c_int), value :: balance, metric
             integer(instar_index), intent(in), dimension(*), optional :: order
             integer(instar_index), value :: n_rows, n_features, n_steps, n_units
-            real(c_double), intent(in), dimension(*) :: rows
             real(c_double), intent(in), dimension(*), optional :: weights, rates
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), intent(inout), dimension(*) :: centers, wins
             real(c_double), intent(inout), dimension(*), optional :: shares
         end function
@@ -250,12 +568,11 @@ module instar
             integer(c_int), value :: geometry, n_threads
             integer(instar_index), intent(in), dimension(*), optional :: row_classes
             integer(instar_index), intent(inout) :: n_categories, blank
-            integer(instar_index), intent(inout), dimension(*) :: labels
-            integer(instar_index), intent(inout), dimension(*), optional :: classes
+            integer(instar_index), intent(inout), dimension(*), optional :: classes, labels
             integer(instar_index), value :: n_rows, n_features, capacity, max_categories
             real(c_double), value :: vigilance, learning_rate, choice, threshold
-            real(c_float), intent(in), dimension(*) :: rows
             real(c_float), intent(in), dimension(*), optional :: scales
+            real(c_float), intent(in), dimension(*), target :: rows
             type(*), intent(inout), dimension(*) :: prototypes
         end function
         function instar_art_learn_f64(rows, n_rows, n_features, row_classes, geometry, &
@@ -267,11 +584,10 @@ module instar
             integer(c_int), value :: geometry, n_threads
             integer(instar_index), intent(in), dimension(*), optional :: row_classes
             integer(instar_index), intent(inout) :: n_categories, blank
-            integer(instar_index), intent(inout), dimension(*) :: labels
-            integer(instar_index), intent(inout), dimension(*), optional :: classes
+            integer(instar_index), intent(inout), dimension(*), optional :: classes, labels
             integer(instar_index), value :: n_rows, n_features, capacity, max_categories
-            real(c_double), intent(in), dimension(*) :: rows
             real(c_double), intent(in), dimension(*), optional :: scales
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), value :: vigilance, learning_rate, choice, threshold
             type(*), intent(inout), dimension(*) :: prototypes
         end function
@@ -283,12 +599,12 @@ module instar
             import
             integer(c_int) :: instar_art_predict_f32
             integer(c_int), value :: geometry, n_threads
-            integer(instar_index), intent(inout), dimension(*) :: labels
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
             integer(instar_index), value :: n_rows, n_features, n_categories, blank
             real(c_double), intent(inout), dimension(*), optional :: choices
             real(c_double), value :: choice, threshold
-            real(c_float), intent(in), dimension(*) :: rows
             real(c_float), intent(in), dimension(*), optional :: scales
+            real(c_float), intent(in), dimension(*), target :: rows
             type(*), intent(in), dimension(*) :: prototypes
         end function
         function instar_art_predict_f64(rows, n_rows, n_features, geometry, choice, &
@@ -297,10 +613,10 @@ module instar
             import
             integer(c_int) :: instar_art_predict_f64
             integer(c_int), value :: geometry, n_threads
-            integer(instar_index), intent(inout), dimension(*) :: labels
+            integer(instar_index), intent(inout), dimension(*), optional :: labels
             integer(instar_index), value :: n_rows, n_features, n_categories, blank
-            real(c_double), intent(in), dimension(*) :: rows
             real(c_double), intent(in), dimension(*), optional :: scales
+            real(c_double), intent(in), dimension(*), target :: rows
             real(c_double), intent(inout), dimension(*), optional :: choices
             real(c_double), value :: choice, threshold
             type(*), intent(in), dimension(*) :: prototypes

@@ -2,10 +2,19 @@
 
 from cpython.pycapsule cimport PyCapsule_New
 
-from engine cimport GREATEST_FLOAT32, GREATEST_FLOAT64, GREATEST_WEIGHT, Engine, never
+from engine cimport *
 
 CELL_LIMITS = {4: GREATEST_FLOAT32, 8: GREATEST_FLOAT64}
 WEIGHT_LIMIT = GREATEST_WEIGHT
+CELL_FLOOR = LEAST_CELL
+WEIGHT_FLOOR = LEAST_WEIGHT
+LOST_DIGITS_LIMIT = MOST_LOST_DIGITS
+IN_PLACE_FLOOR = LEAST_FEATURES_IN_PLACE
+
+
+def count_trials(Py_ssize_t n_units):
+    """For each center of k-means++."""
+    return trials_per_seed(n_units)
 
 
 cdef extern from *:

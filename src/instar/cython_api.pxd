@@ -45,6 +45,10 @@ cpdef enum:
     INSTAR_ART2A = 1
     INSTAR_FUZZY_ART = 2
 
+# Values of `init`
+cpdef enum:
+    INSTAR_KMEANS_PLUS_PLUS = 0
+
 # Find each row's nearest units, nearest first.
 cdef int search_f32(
     const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const float* centers,
@@ -87,6 +91,123 @@ cdef int search_strided_f64(
     const void* handle, const double* rows, Py_ssize_t n_rows, Py_ssize_t row_stride,
     Py_ssize_t feature_stride, Py_ssize_t n_nearest, Py_ssize_t* winners, double* distances,
     int n_threads,
+) noexcept nogil
+
+# Find each row's membership of each unit, as fuzzy c-means has it.
+cdef int fuzzy_memberships_f32(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const float* centers,
+    Py_ssize_t n_units, double m, float* memberships, int n_threads,
+) noexcept nogil
+cdef int fuzzy_memberships_f64(
+    const double* rows, Py_ssize_t n_rows, Py_ssize_t n_features, const double* centers,
+    Py_ssize_t n_units, double m, double* memberships, int n_threads,
+) noexcept nogil
+
+# Check rows for many passes. They must outlast the handle. Free that with `discard`.
+cdef int open_batch_f32(
+    const float* rows, Py_ssize_t n_rows, Py_ssize_t n_features, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, const double* weights, Py_ssize_t n_units, int metric, int n_threads,
+    void** handle,
+) noexcept nogil
+cdef int open_batch_f64(
+    const double* rows, Py_ssize_t n_rows, Py_ssize_t n_features, Py_ssize_t row_stride,
+    Py_ssize_t feature_stride, const double* weights, Py_ssize_t n_units, int metric, int n_threads,
+    void** handle,
+) noexcept nogil
+
+# Choose a start from a batch's rows.
+cdef int seed_centers_f32(
+    void* handle, int init, Py_ssize_t seed, float* centers,
+) noexcept nogil
+cdef int seed_centers_f64(
+    void* handle, int init, Py_ssize_t seed, double* centers,
+) noexcept nogil
+
+# Run k-means on a batch, from the given centers.
+cdef int kmeans_fit_f32(
+    void* handle, float* centers, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil
+cdef int kmeans_fit_f64(
+    void* handle, double* centers, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil
+
+# Run fuzzy c-means on a batch, from the given centers.
+cdef int fuzzy_fit_f32(
+    void* handle, float* centers, double m, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil
+cdef int fuzzy_fit_f64(
+    void* handle, double* centers, double m, Py_ssize_t max_iter, double tol, Py_ssize_t* labels,
+    double* error, Py_ssize_t* n_iter,
+) noexcept nogil
+
+# Train a map on a batch, from the given centers, for an epoch at each sigma.
+cdef int map_fit_f32(
+    void* handle, float* centers, const Py_ssize_t* shape, int n_axes, int lattice, int wraps,
+    int neighborhood, const double* sigmas, Py_ssize_t n_epochs, Py_ssize_t* labels, double* error,
+) noexcept nogil
+cdef int map_fit_f64(
+    void* handle, double* centers, const Py_ssize_t* shape, int n_axes, int lattice, int wraps,
+    int neighborhood, const double* sigmas, Py_ssize_t n_epochs, Py_ssize_t* labels, double* error,
+) noexcept nogil
+
+# Give the length of `sums` in a batch's steps.
+cdef int count_sums(
+    const void* handle, Py_ssize_t* n_sums,
+) noexcept nogil
+
+# Take half a step of k-means: sums that add, cell by cell, to those of other batches.
+cdef int kmeans_sums_f32(
+    void* handle, const float* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil
+cdef int kmeans_sums_f64(
+    void* handle, const double* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil
+
+# Take the other half: move the centers.
+cdef int kmeans_move_f32(
+    void* handle, const double* sums, float* centers, double* totals, double* error, double* shift,
+) noexcept nogil
+cdef int kmeans_move_f64(
+    void* handle, const double* sums, double* centers, double* totals, double* error, double* shift,
+) noexcept nogil
+
+# Take half a step of fuzzy c-means.
+cdef int fuzzy_sums_f32(
+    void* handle, const float* centers, double m, Py_ssize_t* labels, double* sums,
+) noexcept nogil
+cdef int fuzzy_sums_f64(
+    void* handle, const double* centers, double m, Py_ssize_t* labels, double* sums,
+) noexcept nogil
+
+# Take the other half: move the centers.
+cdef int fuzzy_move_f32(
+    void* handle, const double* sums, float* centers, double* totals, double* error, double* shift,
+) noexcept nogil
+cdef int fuzzy_move_f64(
+    void* handle, const double* sums, double* centers, double* totals, double* error, double* shift,
+) noexcept nogil
+
+# Take half an epoch of a batch map.
+cdef int map_sums_f32(
+    void* handle, const float* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil
+cdef int map_sums_f64(
+    void* handle, const double* centers, Py_ssize_t* labels, double* sums,
+) noexcept nogil
+
+# Take the other half: move the centers.
+cdef int map_move_f32(
+    void* handle, const double* sums, float* centers, const Py_ssize_t* shape, int n_axes,
+    int lattice, int wraps, int neighborhood, double sigma, double* totals, double* error,
+    double* shift,
+) noexcept nogil
+cdef int map_move_f64(
+    void* handle, const double* sums, double* centers, const Py_ssize_t* shape, int n_axes,
+    int lattice, int wraps, int neighborhood, double sigma, double* totals, double* error,
+    double* shift,
 ) noexcept nogil
 
 # Find the winners, and add each weighted row to its winner's sum and total weight.

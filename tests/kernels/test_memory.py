@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from c_calls import ON_BATCHES, Arguments, code, function
 from models import MODELS, for_each, learned
 from numpy.testing import assert_array_equal
 
@@ -145,3 +146,36 @@ def test_a_handle_serves_again_after_any_failure(n_features, route, n_steps_befo
 
     heap.fail_each_in_turn(step, check)
     batches.clear()
+
+
+def call_c(given, name):
+    status = given.status(name)
+    if status == code("no_memory"):
+        raise MemoryError
+    assert status == code("ok")
+
+
+@pytest.mark.parametrize("name", ["prepare", "open_batch"])
+def test_nor_in_the_making_of_a_handle_in_c(name, heap, rng):
+    given = Arguments(np.asfortranarray(rng.random((40, 3))), metric=code("cosine"))
+
+    def check():
+        assert not heap.live
+        assert given["handle"] == 0
+
+    heap.fail_each_in_turn(partial(call_c, given, name), check)
+    function("discard")(int(given["handle"][0]))
+
+
+@pytest.mark.parametrize("name", [name for name in ON_BATCHES if name != "open_batch"])
+def test_nor_does_one_write_anything_in_a_call_on_a_batch(name, heap, rng):
+    with Arguments(rng.random((1100, 9)), n_threads=1, max_iter=2).opened() as given:
+        if name.endswith("_move"):
+            given.run(name.replace("_move", "_sums"))
+        before = given.arrays()
+        heap.fail_each_in_turn(partial(call_c, given, name), lambda: given.assert_as(before))
+        found = given.arrays()
+        given["centers"] = before["centers"]
+        given.run(name)
+        for key, value in found.items():
+            np.testing.assert_allclose(given[key], value, atol=1e-9)

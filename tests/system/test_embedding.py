@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from c_calls import LAYOUTS, PARAMETERS, Arguments, code
+from c_calls import LAYOUTS, ON_BATCHES, PARAMETERS, Arguments, code, function, spoiled
 from helpers import assert_close, blobs, output_of
 from numpy.testing import assert_array_equal
 
@@ -39,7 +39,7 @@ def test_search(metric, usual_n_rows, dtype, target, rng):
 
     with ThreadPoolExecutor(3) as pool:
         assert_array_equal(list(pool.map(winner_of, X[-30:])), winners[-30:])
-    assert api.ctypes_function("discard")(handle) == api.INSTAR_OK
+    assert function("discard")(handle) == api.INSTAR_OK
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -50,7 +50,7 @@ def test_search_at_strides(layout, metric, dtype, rng):
     given.run("prepare")
     handle = int(given["handle"][0])
     given.run("search_strided", handle=handle)
-    api.ctypes_function("discard")(handle)
+    function("discard")(handle)
     winners, distances = instar.nearest(X.copy(), given["centers"], metric)
     assert_array_equal(given["winners"], winners)
     assert_array_equal(given["distances"], distances)
@@ -152,15 +152,6 @@ def test_a_feature_without_a_scale_must_be_constant(dtype, rng):
     assert given.status("art_learn", rows=X + 1) == api.INSTAR_BAD_VALUE
 
 
-def spoiled(value):
-    def spoil(array):
-        array = array.copy()
-        array.flat[-1] = value
-        return array
-
-    return spoil
-
-
 BAD_ARGUMENTS = {
     **{key: [0, -1, 2**62] for key in ("n_rows", "n_features", "n_units", "usual_n_rows")},
     **{key: [-1, 5] for key in ("metric", "lattice", "neighborhood", "balance", "geometry")},
@@ -171,6 +162,7 @@ BAD_ARGUMENTS = {
     "shape": [None, spoiled(0), spoiled(2**62)], "choice": [-1, np.inf], "capacity": [0, -1],
     "row_stride": [2**62, -(2**63)], "feature_stride": [2**62],
     "max_categories": [-1], "row_classes": [np.zeros(40, np.intp)],
+    "m": [1, np.inf, np.nan], "memberships": [None],
 }  # fmt: skip
 BAD_VALUES = {
     **{key: [spoiled(np.nan), spoiled(-np.inf)] for key in ("rows", "centers", "prototypes")},
@@ -180,7 +172,7 @@ BAD_VALUES = {
 }
 
 
-@pytest.mark.parametrize("name", PARAMETERS)
+@pytest.mark.parametrize("name", [name for name in PARAMETERS if name not in ON_BATCHES])
 def test_bad_input_is_refused_and_nothing_is_written(name, dtype, rng):
     given = Arguments(rng.random((40, 3), dtype), weights=np.ones(40))
     given["n_categories"][0] = 40
@@ -191,17 +183,16 @@ def test_bad_input_is_refused_and_nothing_is_written(name, dtype, rng):
     elif name.startswith("search_"):
         given.run("prepare")
         given["handle"] = int(given["handle"][0])
-    before = {key: value.copy() for key, value in given.items() if isinstance(value, np.ndarray)}
+    before = given.arrays()
     for status, faults in (api.INSTAR_BAD_ARGUMENT, BAD_ARGUMENTS), (code("bad_value"), BAD_VALUES):
         for key in faults.keys() & PARAMETERS[name]:
             for fault in faults[key]:
                 value = fault(given[key]) if callable(fault) else fault
                 assert given.status(name, **{key: value}) == status, (key, value)
-    for key, value in before.items():
-        assert_array_equal(given[key], value)
+    given.assert_as(before)
     given.run(name, vigilance=0)
     discarded = given["handle"] if name.startswith("search_") else int(given["handle"][0])
-    api.ctypes_function("discard")(discarded)
+    function("discard")(discarded)
 
 
 def test_arguments_that_do_not_go_together(rng):
@@ -227,14 +218,14 @@ def test_arguments_that_do_not_go_together(rng):
     given.run("prepare")
     handle, narrow = int(given["handle"][0]), Arguments(np.ones((40, 3), np.float32))
     assert narrow.status("search_prepared", handle=handle) == api.INSTAR_BAD_ARGUMENT
-    api.ctypes_function("discard")(handle)
+    function("discard")(handle)
     with pytest.raises(ValueError, match="name must be one of"):
         api.ctypes_function("search")
 
 
 def test_the_version_and_the_texts_of_statuses():
-    assert api.ctypes_function("version")().decode() == instar.__version__
-    text_of = api.ctypes_function("status_text")
+    assert function("version")().decode() == instar.__version__
+    text_of = function("status_text")
     assert text_of(api.INSTAR_OK) == b"done"
     assert len({text_of(status) for status in range(-1, api.INSTAR_NO_TARGET + 1)}) == 7
     assert text_of(99) == text_of(-1)

@@ -21,13 +21,11 @@ from instar._data import layout
 from instar._data.intake import Intake, Part
 from instar._data.sources import DOUBLE, Source
 from instar._data.weights import read_weights
-from instar._ops.rows import Rows, as_units, first_bad_row
+from instar._ops.rows import LEAST_CELL, LEAST_WEIGHT, Rows, as_units, first_bad_row
 
 Result = TypeVar("Result")
 
 _LEAST_BLOCK_ROWS = 1024
-_LEAST_CELL = 1e-100
-_LEAST_WEIGHT = 1e-50
 # A shuffled pass over several parts holds this share of the memory at a time, and fills it from
 # this many places in the table.
 _MIXED_SHARE_OF_MEMORY = 1 / 16
@@ -127,11 +125,11 @@ class Data:
 
     def check_sizes(self) -> None:
         """Refuse rows to start from, if their sums would lose their digits."""
-        if 0 < self.counts.weight < _LEAST_WEIGHT:
-            raise ValueError(f"All of sample_weight is under {_LEAST_WEIGHT:g}. Scale it up")
+        if 0 < self.counts.weight < LEAST_WEIGHT:
+            raise ValueError(f"All of sample_weight is under {LEAST_WEIGHT:g}. Scale it up")
         if self.counts.n_nonzero_parts and not self.counts.n_large_parts:
             raise ValueError(
-                f"All of X is under {_LEAST_CELL:g} in size, too small to square. Scale it up"
+                f"All of X is under {LEAST_CELL:g} in size, too small to square. Scale it up"
             )
 
 
@@ -143,8 +141,8 @@ def _count_rows(rows: Rows) -> RowCounts:
     is_large = (
         rows.dtype != DOUBLE
         or rows.metric == "cosine"
-        or np.abs(rows.read(0)).max() >= _LEAST_CELL
-        or first_bad_row(rows, _LEAST_CELL) is not None
+        or np.abs(rows.read(0)).max() >= LEAST_CELL
+        or first_bad_row(rows, LEAST_CELL) is not None
     )
     is_nonzero = is_large or any(cells.any() for _, cells in rows.runs())
     flags = map(int, (is_large, is_nonzero, rows.observed is not None))

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from instar._base.types import Floats
 from instar._data.scaling import Scaling
 from instar._data.sources import LEAST_LAZY_ROWS, Source
-from instar._ops.copies import expand_into, transposed
+from instar._ops.copies import LEAST_FEATURES_IN_PLACE, expand_into, transposed
 
 BLOCK_BYTES = 2**23  # a table is read in blocks of this size, and one as small is copied freely
-# Expanding a row has a fixed cost, which shows beside the work on fewer features.
-_LEAST_FEATURES_IN_PLACE = 32
 _N_SLICES = 8  # each costs a call for each of a frame's columns, and is held beside the copy
 
 
@@ -71,7 +69,7 @@ def _copy_by_slices(
 
 
 def _has_short_rows(cells: NDArray[Any]) -> bool:
-    return bool(cells.shape[1] < _LEAST_FEATURES_IN_PLACE)
+    return bool(cells.shape[1] < LEAST_FEATURES_IN_PLACE)
 
 
 def _is_column_major(cells: NDArray[Any]) -> bool:

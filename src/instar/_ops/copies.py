@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from instar._base.runtime import core
 from instar._base.types import Floats
 
+LEAST_FEATURES_IN_PLACE = core.IN_PLACE_FLOOR
+
 _NARROW_TYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4")))
 _N_GLANCE_ROWS = 64
 

@@ -11,6 +11,8 @@ from instar._base.types import Floats, Indices
 from instar._ops.rows import Rows, fill_missing_rows, kernel_array
 from instar._ops.rules import Settling
 
+MOST_LOST_DIGITS = core.LOST_DIGITS_LIMIT
+
 
 class FuzzySums(NamedTuple):
     """Weighted sums over the rows, with a column for each unit. See `fuzzy_height_for`."""

@@ -15,6 +15,8 @@ from instar._ops.sparse import SparseTable
 METRICS = core.METRICS
 GREATEST_CELL = core.CELL_LIMITS  # by item size
 GREATEST_WEIGHT = core.WEIGHT_LIMIT
+LEAST_CELL = core.CELL_FLOOR
+LEAST_WEIGHT = core.WEIGHT_FLOOR
 
 _WIDTHS: dict[int, np.dtype[Any]] = {4: np.dtype(np.float32), 8: np.dtype(np.float64)}
 

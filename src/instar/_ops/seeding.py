@@ -8,6 +8,8 @@ from instar._base.runtime import core
 from instar._base.types import Floats, Indices
 from instar._ops.rows import Rows, reweighed
 
+count_trials = core.count_trials
+
 
 def choose_seeds(
     rows: Rows, draws: Floats, may_copy: bool, fillers: Floats | None = None

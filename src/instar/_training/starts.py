@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from functools import partial
 
@@ -18,7 +17,7 @@ from instar._data.intake import Part
 from instar._data.moments import gap_fillers, observed_moments
 from instar._ops.rows import Rows, filled_points, make_rows, points_of
 from instar._ops.search import find_winners
-from instar._ops.seeding import choose_seeds
+from instar._ops.seeding import choose_seeds, count_trials
 from instar._ops.sums import Summary, tally_once
 from instar._training.batch.driver import forget
 from instar._training.draws import RowDraws
@@ -28,7 +27,6 @@ Weighted = tuple[Floats, Floats]  # points, and a number for each
 
 FREE_STARTS = ("k-means++", "random", "random-partition")  # for units that lie on no lattice
 
-_MOST_TRIALS = 32  # for each center of k-means++
 _MOST_SPARE_DELEGATES = 32  # that a part gives, beyond one for each center
 # The parts' delegates are pooled, and boiled down again once there are this many parts' worth.
 _MOST_POOLED = 64
@@ -67,7 +65,7 @@ def seeds_among(
 
 
 def _draws_for(n_units: int, generator: np.random.Generator) -> Floats:
-    return generator.random((n_units, min(2 + int(math.log(n_units)), _MOST_TRIALS)))
+    return generator.random((n_units, count_trials(n_units)))
 
 
 def _draw_from_part(part: Part, draws: Floats, fillers: Floats | None) -> Floats:

@@ -57,6 +57,10 @@ enum {
 enum {
     INSTAR_ART1, INSTAR_ART2A, INSTAR_FUZZY_ART
 };
+/* Values of `init` */
+enum {
+    INSTAR_KMEANS_PLUS_PLUS
+};
 
 /* X(result, name, parameters) for each function. An int result is a status. */
 #define INSTAR_FUNCTIONS(X) \
@@ -92,6 +96,91 @@ enum {
       (void const *handle, double const *rows, instar_index n_rows, instar_index row_stride, \
        instar_index feature_stride, instar_index n_nearest, instar_index *winners, \
        double *distances, int n_threads)) \
+    /* Find each row's membership of each unit, as fuzzy c-means has it. */ \
+    X(int, fuzzy_memberships_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, float const *centers, \
+       instar_index n_units, double m, float *memberships, int n_threads)) \
+    X(int, fuzzy_memberships_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, double const *centers, \
+       instar_index n_units, double m, double *memberships, int n_threads)) \
+    /* Check rows for many passes. They must outlast the handle. Free that with `discard`. */ \
+    X(int, open_batch_f32, \
+      (float const *rows, instar_index n_rows, instar_index n_features, instar_index row_stride, \
+       instar_index feature_stride, double const *weights, instar_index n_units, int metric, \
+       int n_threads, void **handle)) \
+    X(int, open_batch_f64, \
+      (double const *rows, instar_index n_rows, instar_index n_features, \
+       instar_index row_stride, instar_index feature_stride, double const *weights, \
+       instar_index n_units, int metric, int n_threads, void **handle)) \
+    /* Choose a start from a batch's rows. */ \
+    X(int, seed_centers_f32, \
+      (void *handle, int init, instar_index seed, float *centers)) \
+    X(int, seed_centers_f64, \
+      (void *handle, int init, instar_index seed, double *centers)) \
+    /* Run k-means on a batch, from the given centers. */ \
+    X(int, kmeans_fit_f32, \
+      (void *handle, float *centers, instar_index max_iter, double tol, instar_index *labels, \
+       double *error, instar_index *n_iter)) \
+    X(int, kmeans_fit_f64, \
+      (void *handle, double *centers, instar_index max_iter, double tol, instar_index *labels, \
+       double *error, instar_index *n_iter)) \
+    /* Run fuzzy c-means on a batch, from the given centers. */ \
+    X(int, fuzzy_fit_f32, \
+      (void *handle, float *centers, double m, instar_index max_iter, double tol, \
+       instar_index *labels, double *error, instar_index *n_iter)) \
+    X(int, fuzzy_fit_f64, \
+      (void *handle, double *centers, double m, instar_index max_iter, double tol, \
+       instar_index *labels, double *error, instar_index *n_iter)) \
+    /* Train a map on a batch, from the given centers, for an epoch at each sigma. */ \
+    X(int, map_fit_f32, \
+      (void *handle, float *centers, instar_index const *shape, int n_axes, int lattice, \
+       int wraps, int neighborhood, double const *sigmas, instar_index n_epochs, \
+       instar_index *labels, double *error)) \
+    X(int, map_fit_f64, \
+      (void *handle, double *centers, instar_index const *shape, int n_axes, int lattice, \
+       int wraps, int neighborhood, double const *sigmas, instar_index n_epochs, \
+       instar_index *labels, double *error)) \
+    /* Give the length of `sums` in a batch's steps. */ \
+    X(int, count_sums, \
+      (void const *handle, instar_index *n_sums)) \
+    /* Take half a step of k-means: sums that add, cell by cell, to those of other batches. */ \
+    X(int, kmeans_sums_f32, \
+      (void *handle, float const *centers, instar_index *labels, double *sums)) \
+    X(int, kmeans_sums_f64, \
+      (void *handle, double const *centers, instar_index *labels, double *sums)) \
+    /* Take the other half: move the centers. */ \
+    X(int, kmeans_move_f32, \
+      (void *handle, double const *sums, float *centers, double *totals, double *error, \
+       double *shift)) \
+    X(int, kmeans_move_f64, \
+      (void *handle, double const *sums, double *centers, double *totals, double *error, \
+       double *shift)) \
+    /* Take half a step of fuzzy c-means. */ \
+    X(int, fuzzy_sums_f32, \
+      (void *handle, float const *centers, double m, instar_index *labels, double *sums)) \
+    X(int, fuzzy_sums_f64, \
+      (void *handle, double const *centers, double m, instar_index *labels, double *sums)) \
+    /* Take the other half: move the centers. */ \
+    X(int, fuzzy_move_f32, \
+      (void *handle, double const *sums, float *centers, double *totals, double *error, \
+       double *shift)) \
+    X(int, fuzzy_move_f64, \
+      (void *handle, double const *sums, double *centers, double *totals, double *error, \
+       double *shift)) \
+    /* Take half an epoch of a batch map. */ \
+    X(int, map_sums_f32, \
+      (void *handle, float const *centers, instar_index *labels, double *sums)) \
+    X(int, map_sums_f64, \
+      (void *handle, double const *centers, instar_index *labels, double *sums)) \
+    /* Take the other half: move the centers. */ \
+    X(int, map_move_f32, \
+      (void *handle, double const *sums, float *centers, instar_index const *shape, int n_axes, \
+       int lattice, int wraps, int neighborhood, double sigma, double *totals, double *error, \
+       double *shift)) \
+    X(int, map_move_f64, \
+      (void *handle, double const *sums, double *centers, instar_index const *shape, int n_axes, \
+       int lattice, int wraps, int neighborhood, double sigma, double *totals, double *error, \
+       double *shift)) \
     /* Find the winners, and add each weighted row to its winner's sum and total weight. */ \
     X(int, batch_step_f32, \
       (float const *rows, instar_index n_rows, instar_index n_features, double const *weights, \

@@ -19,7 +19,7 @@ from instar._data.sources import DOUBLE
 from instar._files.fields import Reader, Writer
 from instar._models.base.reports import Report
 from instar._models.clusters.cluster_model import ClusterModel
-from instar._ops.fuzzy import FuzzySums, fuzzy_sums
+from instar._ops.fuzzy import MOST_LOST_DIGITS, FuzzySums, fuzzy_sums
 from instar._ops.online import learn_fuzzily
 from instar._ops.rows import rows_with_gaps
 from instar._ops.search import memberships
@@ -30,7 +30,6 @@ from instar._training.starts import is_drawn
 
 _LEAST_FIRST_ROWS = 3  # for m="auto"
 _MOST_RETRIES = 4  # of m="auto", each with half the fuzziness
-_MOST_LOST_DIGITS = 250  # of a membership to the power m, short of underflow
 
 
 class FuzzyCMeans(ClusterModel):
@@ -233,9 +232,9 @@ class FuzzyCMeans(ClusterModel):
     def _trainable_m(self) -> float | None:
         """Memberships near 1 / n_clusters, to the power m, must not underflow."""
         m, digits = self._given_m(), math.log10(check_count("n_clusters", self.n_clusters))
-        if m is not None and m * digits > _MOST_LOST_DIGITS:
+        if m is not None and m * digits > MOST_LOST_DIGITS:
             raise ValueError(
-                f"m must be under {_MOST_LOST_DIGITS / digits:.0f} for {self.n_clusters} clusters, "
+                f"m must be under {MOST_LOST_DIGITS / digits:.0f} for {self.n_clusters} clusters, "
                 f"got {m:g}"
             )
         return m
