@@ -1,5 +1,6 @@
 """Each row is scored and then learned. A size is the side of a square of units.
 
+A model without an `outlier_score` predicts, and one that needs labels gets three classes.
 The rows are put into each library's form beforehand. Each timed call returns the count of units.
 """
 
@@ -13,16 +14,23 @@ N_FIRST_ROWS = 2000  # which a model has learned before it is timed
 def ours(name, X, side):
     import instar
 
-    model = MODELS[name](instar, X, side).partial_fit(X[:N_FIRST_ROWS])
-    rows = list(X[:, None])
+    model, labels = MODELS[name](instar, X, side), (X[:, :2] > np.median(X[:, :2], 0)).sum(axis=1)
+    model.partial_fit(X[:N_FIRST_ROWS], labels[:N_FIRST_ROWS])
+    score = getattr(model, "outlier_score", model.predict)
+    rows = list(zip(X[:, None], labels[:, None], strict=True))
 
     def run():
-        for row in rows:
-            model.outlier_score(row)
-            model.partial_fit(row)
-        return len(model.counts_)
+        for row, label in rows:
+            score(row)
+            model.partial_fit(row, label)
+        return count_units(model)
 
     return run
+
+
+def count_units(model):
+    model = getattr(model, "som_", model)
+    return len(getattr(model, "counts_", getattr(model, "cluster_centers_", [model])))
 
 
 def river_kmeans(X, side):
@@ -46,6 +54,7 @@ def _full(side):
 MODELS = {
     "KMeans": lambda instar, X, side: instar.KMeans(side**2),
     "KMeans, halflife": lambda instar, X, side: instar.KMeans(side**2, halflife=1000),
+    "KMeans, scaled": lambda instar, X, side: instar.KMeans(side**2, scale="standard"),
     "FuzzyCMeans": lambda instar, X, side: instar.FuzzyCMeans(side**2),
     "CompetitiveLearning": lambda instar, X, side: instar.CompetitiveLearning(side**2),
     "SOM": lambda instar, X, side: instar.SOM((side, side)),
@@ -55,6 +64,11 @@ MODELS = {
     "ART2A": lambda instar, X, side: instar.ART2A(**_full(side)),
     "FuzzyART": lambda instar, X, side: instar.FuzzyART(0.9, **_full(side)),
     "HypersphereART": lambda instar, X, side: instar.HypersphereART(0.9, **_full(side)),
+    "FuzzyARTMAP": lambda instar, X, side: instar.FuzzyARTMAP(**_full(side)),
+    "LVQ": lambda instar, X, side: instar.LVQ(side**2 // 3),
+    "SOMClassifier": lambda instar, X, side: instar.SOMClassifier((side, side)),
+    "SOMRegressor": lambda instar, X, side: instar.SOMRegressor((side, side)),
+    "Instar": lambda instar, X, side: instar.Instar(),
 }
 
 

@@ -45,6 +45,12 @@ cdef int read_counts(Rows rows, Network* network, source) except -1:
     return 0
 
 
+cdef write_network(const Network* network, source):
+    source.n_categories = network.n_categories
+    source.zero_category = network.zero_category
+    source.n_refused += network.n_refused
+
+
 def resonate(Rows rows not None, source, classes, labels, Py_ssize_t next_row, outcomes=None):
     cdef PythonTeam caller = team_of(rows.n_threads)
     cdef Network network
@@ -58,10 +64,29 @@ def resonate(Rows rows not None, source, classes, labels, Py_ssize_t next_row, o
             &caller.team, &rows.table, &network, targets, out, &next_row
         )
     finish(status)
-    source.n_categories = network.n_categories
-    source.zero_category = network.zero_category
-    source.n_refused += network.n_refused
+    write_network(&network, source)
     return next_row
+
+
+def resonate_row(Rows row not None, source, classes, labels, outcomes):
+    """A feeder's step. Returns False, with nothing changed, if the arrays have no room for it."""
+    cdef Network network
+    read_network(row, &network, source)
+    read_counts(row, &network, source)
+    cdef Py_ssize_t* label_out = indices(labels, row.table.n_rows, PyBUF_WRITABLE)
+    cdef int16_t* outcome_out = <int16_t*>address(outcomes, INT16, 1, PyBUF_WRITABLE)
+    cdef Py_ssize_t label = 0, n_taken = 0
+    cdef int16_t outcome = TAUGHT
+    network.outcomes = &outcome
+    finish(row.kernels.resonate(
+        &shared.team, &row.table, &network, indices(classes, 1), &label, &n_taken
+    ))
+    if n_taken == 0:
+        return False
+    write_network(&network, source)
+    label_out[0] = label
+    outcome_out[0] = outcome
+    return True
 
 
 def choose_categories(Rows rows not None, source, labels, choices):

@@ -16,7 +16,7 @@ from cpython.buffer cimport (
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from libc.stdint cimport int16_t, int32_t
 from libc.stdlib cimport getenv
-from libc.string cimport memset, strchr
+from libc.string cimport memcpy, memset, strchr
 
 from interface cimport *
 
@@ -115,4 +115,6 @@ include "online.pxi"
 include "art.pxi"
 include "schedule.pxi"
 include "engine.pxi"
+include "plain.pxi"
 include "one_row.pxi"
+include "feeder.pxi"

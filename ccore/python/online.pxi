@@ -42,6 +42,8 @@ cdef tuple learn(
     if memory is not None:
         read_memory(&steps, &renewal, memory, rows.table.n_features)
     cdef PythonTeam caller = team_of(rows.n_threads)
+    if rows.is_fed:
+        caller.team = shared.team
     cdef OnlineReport report
     with nogil:
         status = rows.kernels.learn_online(&caller.team, &rows.table, &steps, &report)
@@ -96,14 +98,14 @@ def learn_instar(Rows rows not None, order, centers, rates, double threshold):
     return learn(rows, "instar", &settings, order, centers, rates)
 
 
-def learn_classes(Rows rows not None, order, centers, rates, classes, rule, wins, state):
+def learn_classes(Rows rows not None, order, centers, rates, classes, rule, wins, state, n_units):
     cdef LvqSettings settings = LvqSettings(
         is_generalized=rule.is_generalized,
         steepness=rule.steepness,
         youth=rule.youth,
         relevance_rate=rule.relevance_rate,
         classes=indices(classes, len(order)),
-        n_units=indices(state.n_units, 1, PyBUF_WRITABLE),
+        n_units=indices(n_units, 1, PyBUF_WRITABLE),
         vacancies=indices(state.vacancies, len(state.vacancies), PyBUF_WRITABLE),
         unit_classes=indices(state.unit_classes, len(centers), PyBUF_WRITABLE),
         wins=doubles(wins, len(centers), PyBUF_WRITABLE),
@@ -139,17 +141,15 @@ def learn_gas(Rows rows not None, order, centers, rates, reaches, wins, graph, m
 
 def learn_growing_gas(
     Rows rows not None, order, centers, rates, wins, graph, max_age, growth, intervals,
-    Py_ssize_t n_units, memory,
+    n_units, memory,
 ):
-    """Unlike the others, this returns how many units there are."""
     cdef GrowingGasSettings settings = GrowingGasSettings(
         graph=read_graph(graph, wins, max_age, len(centers)),
-        n_units=&n_units,
+        n_units=indices(n_units, 1, PyBUF_WRITABLE),
         least_interval=intervals[0],
         most_interval=intervals[1],
         n_waited=indices(growth.n_waited, 1, PyBUF_WRITABLE),
         have_won=indices(growth.have_won, len(centers), PyBUF_WRITABLE),
         own_wins=doubles(growth.own_wins, len(centers), PyBUF_WRITABLE),
     )
-    learn(rows, "growing gas", &settings, order, centers, rates, memory)
-    return n_units
+    return learn(rows, "growing gas", &settings, order, centers, rates, memory)

@@ -26,6 +26,7 @@ cdef class Rows:
     cdef readonly Readers readers  # None if the rows are read in place
     cdef readonly object observed, factors
     cdef object rounded
+    cdef bint is_fed  # a feeder's row, whose step no signal may cut short
 
     def __init__(self, stored, metric, int n_threads, int width=0, scaling=None):
         self.stored = stored

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from instar._base.lattice import Grid
 from instar._base.types import Floats, Indices
 from instar._ops.blend import Mixture
 from instar._ops.gas import Graph, Growth
-from instar._ops.lvq import LvqArrays, LvqRule
+from instar._ops.lvq import LvqRule
 from instar._ops.online import Memory
 from instar._ops.resonance import Network
 from instar._ops.rules import Settling
@@ -41,16 +42,9 @@ def schedule_values(
 ) -> None: ...
 def winner_of_row(X: object, prototypes: object, n_threads: object) -> Indices | None: ...
 def distance_of_row(X: object, prototypes: object, n_threads: object) -> Floats | None: ...
-def map_step_on_row(
-    X: object,
-    prototypes: object,
-    n_threads: object,
-    grid: tuple[Any, ...],
-    rules: tuple[Any, ...],
-    step: int,
-    n_steps: int,
-    halflife: float,
-) -> tuple[Floats, Floats] | None: ...
+def net_input_of_row(
+    X: object, features: object, weights: Floats, n_threads: object
+) -> Floats | None: ...
 def environment(name: bytes) -> str: ...
 def padded_width(n_columns: int) -> int: ...
 
@@ -81,6 +75,28 @@ class Rows:
     def keep_observed(self, limit: float, counts: Floats) -> None: ...
     def keep_unit_factors(self, factors: Floats) -> None: ...
     def keep_rounded(self, origin: Floats, roundings: Floats, codes: NDArray[np.int16]) -> None: ...
+
+class Feeder:
+    @property
+    def n_taken(self) -> int: ...
+    @property
+    def rows(self) -> Floats: ...
+    def __init__(
+        self,
+        features: object,
+        room: int,
+        rule: Callable[..., object],
+        arguments: tuple[object, ...],
+        *,
+        limits: Floats | None = None,
+        needs_doubles: bool = False,
+    ) -> None: ...
+    def follow(
+        self, formula: tuple[int, float, float, float], step: int, n_steps: int, value: Floats
+    ) -> None: ...
+    def take(self, X: object) -> bool: ...
+
+def starts_with(state: dict[str, Any], values: tuple[object, ...]) -> bool: ...
 
 class Batch:
     @property
@@ -254,9 +270,9 @@ def learn_growing_gas(
     max_age: int,
     growth: Growth,
     intervals: tuple[int, int],
-    n_units: int,
+    n_units: Indices,
     memory: Memory | None,
-) -> int: ...
+) -> tuple[int, int]: ...
 def learn_classes(
     rows: Rows,
     order: Indices,
@@ -265,7 +281,8 @@ def learn_classes(
     classes: Indices,
     rule: LvqRule,
     wins: Floats,
-    state: LvqArrays,
+    state: object,
+    n_units: Indices,
 ) -> tuple[int, int]: ...
 def fuzzy_tally(
     rows: Rows,
@@ -291,12 +308,20 @@ def outlier_scores(rows: Rows, centers: Floats, counts: Floats, scores: Floats) 
 def outlier_score_of_row(
     X: object, prototypes: object, n_threads: object, counts: Floats
 ) -> Floats | None: ...
-def as_one_row(
+def plain_rows(
     rows_class: type,
     X: object,
-    width: np.dtype[Any],
-    n_features: int,
-    metric: str,
+    features: object,
+    learns: bool,
     n_threads: object,
+    thread_count: Callable[[object], int],
 ) -> Any: ...
+def is_plain_row(X: object, features: object) -> bool: ...
+def resonate_row(
+    row: Rows,
+    source: Network,
+    classes: Indices | None,
+    labels: Indices,
+    outcomes: NDArray[np.int16],
+) -> bool: ...
 def renewal_length(n_units: int, n_features: int) -> int: ...

@@ -22,11 +22,12 @@ from instar._data.intake import Accepts, Intake, read_centers
 from instar._data.levels import Level
 from instar._data.moments import moments_of
 from instar._data.opening import open_data
+from instar._data.plain import PlainData, PlainPart
 from instar._data.scaling import Scaling
 from instar._data.sources import DOUBLE, Source, check_columns, check_width, open_source
 from instar._data.weighing import SCALES, find_scaling, read_feature_weights
 from instar._files.fields import Reader, Writer, require
-from instar._ops.rows import as_units
+from instar._ops.rows import as_units, plain_rows
 
 
 class Features(NamedTuple):
@@ -166,17 +167,12 @@ class Features(NamedTuple):
 
     def open(self, X: TableLike, n_threads: object, weights: ArrayLike | None = None) -> Data:
         """Rows to be judged, in a width that rounds neither them nor the model."""
+        if weights is None:
+            part = plain_rows(PlainPart, X, self, False, n_threads, thread_count)
+            if part is not None:
+                return PlainData(part, X, self._intake_to_judge)
         source = self._encoded(self.check(X))
-        intake = self._intake(source.dtype_beside(self.dtype), n_threads)
-        if self.weights is not None or self.has_levels:
-            # A gap counts by its column's weight, and as one column whatever its levels.
-            origins = self.origins
-            says = np.ones(len(origins)) if self.weights is None else self.weights[origins]
-            intake = intake._replace(says=says / np.bincount(origins)[origins])
-        if self.weights is not None and self.scaling is not None:
-            # However far a new value lies in a column of weight 0, it must play no part.
-            spreads = np.where(self.weights[self.origins] > 0, self.scaling.spreads, np.inf)
-            intake = intake._replace(scaling=self.scaling._replace(spreads=spreads))
+        intake = self._intake_to_judge(source.dtype_beside(self.dtype), n_threads)
         return open_data(source, intake, weights)
 
     def open_to_learn(
@@ -187,6 +183,10 @@ class Features(NamedTuple):
         is_kept: bool = False,
     ) -> Data:
         """Rows to learn from, in the model's width. Rows for many passes are kept."""
+        if weights is None and not is_kept:
+            part = plain_rows(PlainPart, X, self, True, n_threads, thread_count)
+            if part is not None:
+                return PlainData(part, X, self._intake)
         source = self._encoded(self.check(X))
         return open_data(source, self._intake(self.dtype, n_threads), weights, is_kept)
 
@@ -285,3 +285,16 @@ class Features(NamedTuple):
         if self.weights is not None and not self.weights.all():
             says = 1.0 * (self.weights[self.origins] > 0)
         return Intake(dtype, self.metric, n_threads, "X", self.accepts, self.scaling, says)
+
+    def _intake_to_judge(self, dtype: np.dtype[Any], n_threads: object) -> Intake:
+        intake = self._intake(dtype, n_threads)
+        if self.weights is not None or self.has_levels:
+            # A gap counts by its column's weight, and as one column whatever its levels.
+            origins = self.origins
+            says = np.ones(len(origins)) if self.weights is None else self.weights[origins]
+            intake = intake._replace(says=says / np.bincount(origins)[origins])
+        if self.weights is not None and self.scaling is not None:
+            # However far a new value lies in a column of weight 0, it must play no part.
+            spreads = np.where(self.weights[self.origins] > 0, self.scaling.spreads, np.inf)
+            intake = intake._replace(scaling=self.scaling._replace(spreads=spreads))
+        return intake

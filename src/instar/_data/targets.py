@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any
 
@@ -13,6 +14,9 @@ from instar._base.types import Floats, Indices, Mask
 from instar._data.intake import read_rows
 from instar._data.sources import DOUBLE
 from instar._data.weights import check_unmasked
+from instar._ops.rows import GREATEST_CELL
+
+_GREATEST_VALUE = GREATEST_CELL[DOUBLE.itemsize]
 
 
 def read_targets(y: ArrayLike | None, n_rows: int) -> NDArray[Any]:
@@ -36,8 +40,7 @@ def read_partial_labels(
     y: ArrayLike | None, n_rows: int, unlabeled: object
 ) -> tuple[NDArray[Any], Mask]:
     """The labels that are not None, NaN or equal to `unlabeled`; and which rows have them."""
-    if unlabeled is not None and not np.isscalar(unlabeled):
-        raise ValueError(f"unlabeled must be one label or None, got {unlabeled!r}")
+    _check_unlabeled(unlabeled)
     labels = _one_for_each_row(y, n_rows).ravel()
     if isinstance(y, list | tuple) and labels.dtype.kind in "USf":  # NaN may have become text
         labels = np.array(y, dtype=object).ravel()
@@ -57,6 +60,11 @@ def read_partial_labels(
 def require_labels(labels: NDArray[Any]) -> None:
     if not len(labels):
         raise ValueError("No row has a label: each of y is None, NaN or equal to `unlabeled`")
+
+
+def _check_unlabeled(unlabeled: object) -> None:
+    if unlabeled is not None and not np.isscalar(unlabeled):
+        raise ValueError(f"unlabeled must be one label or None, got {unlabeled!r}")
 
 
 def _is_label(label: Any, unlabeled: object) -> bool:
@@ -165,3 +173,60 @@ def read_values(y: ArrayLike | None, n_rows: int) -> tuple[Floats, bool]:
     """Targets that are numbers, as a table; and whether `y` had one dimension."""
     targets = read_targets(y, n_rows)
     return read_rows(targets.reshape(n_rows, -1), "y", dtype=DOUBLE).values, targets.ndim == 1
+
+
+def plain_values(y: Any, n_targets: int) -> list[float] | None:
+    """The targets of one row, if `read_values` would find nothing wrong with them."""
+    values = y.tolist() if type(y) is np.ndarray and y.dtype.kind in "biuf" else y
+    if type(values) is not list or len(values) != 1:
+        return None
+    if type(values[0]) is list:
+        values = values[0]
+    for value in values:
+        if not (isinstance(value, float | int) and abs(value) < _GREATEST_VALUE):
+            return None
+    return values if len(values) == n_targets else None
+
+
+class KnownClasses:
+    """Numbers single labels, where they are among the classes and would leave their type alone."""
+
+    def __init__(self, classes: NDArray[Any], unlabeled: object = None) -> None:
+        _check_unlabeled(unlabeled)
+        self._dtype = classes.dtype
+        self._plain_type = None if classes.dtype.hasobject else classes.dtype
+        self._numbers = {label: number for number, label in enumerate(classes.tolist())}
+        self._numbers.pop(unlabeled, None)
+
+    def number_of(self, y: object, announced: object) -> int | None:
+        """None, unless `y` has one known label, and nothing new is announced."""
+        if type(y) is np.ndarray and y.dtype is self._plain_type and announced is None:
+            return self._numbers.get(y.item()) if y.shape == (1,) else None
+        numbers = self._numbers_of(y)
+        if len(numbers) != 1:
+            return None
+        if announced is not None and None in self._numbers_of(announced):
+            return None
+        return numbers[0]
+
+    def reader_into(self, place: Indices) -> Callable[[object, object], bool]:
+        """`number_of`, as a function that puts the number there, and returns whether it did."""
+
+        def read(y: object, announced: object) -> bool:
+            if (number := self.number_of(y, announced)) is not None:
+                place[0] = number
+            return number is not None
+
+        return read
+
+    def _numbers_of(self, given: Any) -> list[int | None]:
+        if type(given) is list and all(map(np.isscalar, given)):
+            given = np.array(given, object if self._dtype.kind in "OU" else None)
+        if type(given) is not np.ndarray or given.ndim != 1:
+            return [None]
+        labels, kind = given.tolist(), given.dtype.kind
+        if kind in "OU":
+            return [self._numbers.get(text) if isinstance(text, str) else None for text in labels]
+        if kind not in "biuf" or kind != self._dtype.kind or given.itemsize > self._dtype.itemsize:
+            return [None]
+        return list(map(self._numbers.get, labels))

@@ -16,12 +16,13 @@ from instar._data.sources import DOUBLE, check_width, open_source
 from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer
 from instar._models.base.estimator import Estimator, trains
+from instar._models.base.feed import Feed, Learned, asks
 from instar._ops.online import learn_instar
 from instar._ops.rows import Rows, points_of, reweighed
-from instar._ops.search import find_nearest
+from instar._ops.search import find_nearest, net_input_of_row
 from instar._training.clock import Clock
-from instar._training.online.driver import runs_of_steps
-from instar.schedules import ScheduleLike, as_schedule
+from instar._training.online.driver import Trainer, runs_of_steps
+from instar.schedules import Schedule, ScheduleLike, as_schedule
 
 
 class Instar(Estimator):
@@ -56,9 +57,9 @@ class Instar(Estimator):
 
     _estimator_type = None
 
-    weights_: Floats
-    _exact_weights: Floats | None  # in float64; None until they have started
-    _clock: Clock
+    weights_: Learned[Floats] = Learned()
+    _exact_weights: Learned[Floats | None] = Learned()  # in float64; None until they have started
+    _clock: Learned[Clock] = Learned()
 
     def __init__(
         self,
@@ -86,19 +87,20 @@ class Instar(Estimator):
             self._take_steps(data, gate)
         return self
 
-    @trains
     def partial_fit(self, X: TableLike, y: object = None, gate: ArrayLike | None = None) -> Self:
         """Learn from one more chunk of a stream."""
-        if self.__sklearn_is_fitted__():
-            self._take_steps(self._features.open_to_learn(X, self.n_threads), gate)
-        else:
-            self._take_steps(self._begin(X), gate)
-        return self
+        if gate is None and self._feeds(X):
+            return self
+        return self._learn_table(X, gate)
 
+    @asks
     def decision_function(self, X: TableLike) -> Any:
         """Return the net input ``w.x``, with each row at unit length."""
         self._check_fitted()
-        return self._features.open(X, self.n_threads).per_row(_net_input, self.weights_)
+        features, weights = self._features, self.weights_
+        if (net_input := net_input_of_row(X, features, weights[None], self.n_threads)) is not None:
+            return net_input
+        return features.open(X, self.n_threads).per_row(_net_input, weights)
 
     def predict(self, X: TableLike) -> Any:
         """Return 1 for each row whose net input reaches the threshold, and 0 for the others."""
@@ -107,6 +109,29 @@ class Instar(Estimator):
     def score(self, X: TableLike, y: object = None) -> float:
         """Return the mean net input, which is higher for rows more like the pattern."""
         return float(self.decision_function(X).mean())
+
+    @trains
+    def _learn_table(self, X: TableLike, gate: ArrayLike | None) -> Self:
+        if self.__sklearn_is_fitted__():
+            self._take_steps(self._features.open_to_learn(X, self.n_threads), gate)
+        else:
+            self._take_steps(self._begin(X), gate)
+        return self
+
+    def _open_feed(self, room: int) -> Feed | None:
+        if (weights := self._weights_to_train()) is None:
+            return None
+        arguments = self._rate(), self._threshold()
+        trainer = Trainer(learn_instar, weights, np.empty(0), arguments, self._clock)
+        return Feed(trainer.feeder(self._features, room), trainer)
+
+    def _show_feed(self, feed: Feed) -> None:
+        self._set_weights(feed.trainer.units)
+
+    def _close_feed(self, feed: Feed) -> None:
+        self._set_weights(feed.trainer.units)
+        self._clock = self._clock.after(feed.feeder.n_taken)
+        self.n_iter_ += feed.feeder.n_taken
 
     def _begin(self, X: TableLike) -> Data:
         self._check_settings()
@@ -124,7 +149,7 @@ class Instar(Estimator):
         return self._features.open_to_learn(source, self.n_threads)
 
     def _take_steps(self, data: Data, gate: ArrayLike | None) -> None:
-        rate = as_schedule("learning_rate", self.learning_rate, most=1)
+        rate = self._rate()
         gates, threshold = read_weights(gate, data.n_rows, "gate", most=1), self._threshold()
         weights = self._weights_to_train()
         for part, order, steps in runs_of_steps(data, self._clock.step):
@@ -149,6 +174,9 @@ class Instar(Estimator):
     def _set_weights(self, exact: Floats) -> None:
         self._exact_weights = exact
         self.weights_ = exact[0].astype(self._features.dtype)
+
+    def _rate(self) -> Schedule:
+        return as_schedule("learning_rate", self.learning_rate, most=1)
 
     def _threshold(self) -> float:
         return check_number("threshold", self.threshold, -np.inf)

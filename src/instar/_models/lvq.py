@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -13,15 +14,24 @@ from instar._data.data import Data
 from instar._data.features import Features
 from instar._data.ruling import warn_of_ruling_columns
 from instar._data.sources import Source, open_source
-from instar._data.targets import class_numbers, merge_classes, read_partial_labels, require_labels
+from instar._data.targets import (
+    KnownClasses,
+    class_numbers,
+    merge_classes,
+    read_partial_labels,
+    require_labels,
+)
 from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer
 from instar._models.base.classifier import Classifier
 from instar._models.base.estimator import trains
+from instar._models.base.feed import Feed, Learned, asks
 from instar._models.base.prototypes import PrototypeHolder, Prototypes, prototypes_of
 from instar._ops.lvq import LvqRule, class_probabilities, nearest_classes
+from instar._ops.search import winner_of_row
 from instar._training.clock import Clock
-from instar._training.online.lvq import ClassState, class_means, first_unit, learn_lvq
+from instar._training.online.driver import Trainer
+from instar._training.online.lvq import ClassState, class_means, first_unit, lvq_trainer
 from instar._training.rounds import Rounds, run_rounds
 from instar.schedules import Inverse, Linear, Schedule, ScheduleLike, as_schedule
 
@@ -85,9 +95,9 @@ class LVQ(Classifier, PrototypeHolder):
     array(['low', 'high'], dtype='<U4')
     """
 
-    history_: Floats
-    _state: ClassState
-    _clock: Clock
+    history_: Learned[Floats] = Learned()
+    _class_state: Learned[ClassState] = Learned()
+    _clock: Learned[Clock] = Learned()
 
     def __init__(
         self,
@@ -124,13 +134,13 @@ class LVQ(Classifier, PrototypeHolder):
     def center_classes_(self) -> NDArray[Any]:
         """The class of each prototype."""
         model = self._snapshot()
-        return model.classes_[model._state.unit_classes]
+        return model.classes_[model._class_state.unit_classes]
 
     @property
     def feature_importances_(self) -> Floats:
         """The relevances of the columns, as `scale` has left them. They add up to 1."""
         model = self._snapshot()
-        features, relevances = model._features, model._state.relevances
+        features, relevances = model._features, model._class_state.relevances
         if relevances is None:
             raise AttributeError("feature_importances_ needs a fit with relevance=True")
         sums = np.bincount(features.origins, relevances, features.n_features).astype(np.float64)
@@ -158,13 +168,12 @@ class LVQ(Classifier, PrototypeHolder):
 
         def epoch() -> float:
             self._learn(data, classes, youth=0, shuffler=generator if self.shuffle else None)
-            return self._state.mean_margin
+            return self._class_state.mean_margin
 
         self.history_ = run_rounds(Rounds(epoch), self.n_epochs, self._progress_title())
         self.n_iter_ = len(self.history_)
         return self
 
-    @trains
     def partial_fit(
         self,
         X: TableLike,
@@ -177,6 +186,44 @@ class LVQ(Classifier, PrototypeHolder):
         A class may first appear in any chunk, and its first rows become its prototypes. `classes`
         announces some before that, for the columns of `predict_proba`.
         """
+        if sample_weight is None and self._feeds(X, y, classes):
+            return self
+        return self._learn_table(X, y, classes, sample_weight)
+
+    @asks
+    def predict(self, X: TableLike) -> Any:
+        """Return the class of each row's nearest prototype; the commonest, if it has no cell."""
+        model = self._snapshot()
+        state = model._class_state
+        if state.relevances is None:
+            label = winner_of_row(X, model._prototypes, model.n_threads)
+            if label is not None:
+                return model.classes_[state.unit_classes[label]]
+        wins = model._prototypes.counts
+        return model._per_row(nearest_classes, X, model._unit_classes(), model.classes_, wins)
+
+    @asks
+    def predict_proba(self, X: TableLike) -> Any:
+        """Return the classes' probabilities, of shape (n_samples, n_classes).
+
+        They fall with the distance to each class's nearest prototype, as steeply as the margins
+        of the training rows bear out.
+        """
+        model = self._snapshot()
+        state = model._class_state
+        return model._per_row(
+            class_probabilities, X, model._unit_classes(), state.sharpness, model._priors()
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    @trains
+    def _learn_table(
+        self, X: TableLike, y: ArrayLike, classes: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> Self:
         if self.__sklearn_is_fitted__():
             data, numbers = self._later_data(X, y, classes, sample_weight)
         else:
@@ -187,40 +234,32 @@ class LVQ(Classifier, PrototypeHolder):
             self._clock = Clock.for_stream(self.horizon, _OPEN_ENDED_UNITS)
             self.n_iter_ = 0
         if data.counts.n_present:
-            self._learn(data, numbers, _YOUTH if is_auto(self.learning_rate) else 0)
-            self.history_ = np.array([self._state.mean_margin])
+            self._learn(data, numbers, self._youth())
+            self.history_ = np.array([self._class_state.mean_margin])
             self.n_iter_ += 1
         return self
 
-    def predict(self, X: TableLike) -> Any:
-        """Return the class of each row's nearest prototype; the commonest, if it has no cell."""
-        model = self._snapshot()
-        commonest = model.classes_[model._priors().argmax()]
-        return model._per_row(nearest_classes, X, model.center_classes_, commonest)
+    def _open_feed(self, room: int) -> Feed | None:
+        known, number = KnownClasses(self.classes_, self.unlabeled), np.zeros(1, np.intp)
+        n_spare = min(room, sum(self._class_state.vacancies.tolist()))
+        trainer = self._begin_steps(n_spare, number, self._youth())
+        return Feed(trainer.feeder(self._features, room), trainer, known.reader_into(number))
 
-    def predict_proba(self, X: TableLike) -> Any:
-        """Return the classes' probabilities, of shape (n_samples, n_classes).
-
-        They fall with the distance to each class's nearest prototype, as steeply as the margins
-        of the training rows bear out.
-        """
-        model = self._snapshot()
-        state = model._state
-        return model._per_row(
-            class_probabilities, X, state.unit_classes, state.sharpness, model._priors()
-        )
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+    def _close_feed(self, feed: Feed) -> None:
+        self._end_steps(feed.trainer, feed.feeder.n_taken)
+        self.history_ = np.array([self._class_state.mean_margin])
+        self.n_iter_ += feed.feeder.n_taken
 
     def _per_row(self, function: Any, X: TableLike, *arguments: Any) -> Any:
         data, units = self._features.open(X, self.n_threads), prototypes_of(self).units
-        return data.per_row(function, units, self._state.relevances, *arguments)
+        return data.per_row(function, units, self._class_state.relevances, *arguments)
+
+    def _unit_classes(self) -> Indices:
+        """Without the spare room that they have in a feed."""
+        return self._class_state.unit_classes[: len(self._prototypes.units)]
 
     def _priors(self) -> Floats:
-        wins = np.bincount(self._state.unit_classes, self._prototypes.counts, len(self.classes_))
+        wins = np.bincount(self._unit_classes(), self._prototypes.counts, len(self.classes_))
         return np.asarray(wins / wins.sum())
 
     def _first_data(
@@ -271,7 +310,7 @@ class LVQ(Classifier, PrototypeHolder):
         self.classes_ = merge_classes(known, labels if len(labels) else known, announced)
         if len(self.classes_) > len(known):
             numbers = class_numbers(self.classes_, known)
-            self._state = self._state.renumbered(numbers, self._stream_quotas())
+            self._class_state = self._class_state.renumbered(numbers, self._stream_quotas())
         return self._labeled_data(source, labels, is_labeled, weights, is_kept=False)
 
     def _labeled_data(
@@ -302,7 +341,7 @@ class LVQ(Classifier, PrototypeHolder):
 
     def _begin(self, units: Floats, unit_classes: Indices, vacancies: Indices) -> None:
         n_relevances = units.shape[1] if check_flag("relevance", self.relevance) else 0
-        self._state = ClassState.of(unit_classes, vacancies, n_relevances)
+        self._class_state = ClassState.of(unit_classes, vacancies, n_relevances)
         self._prototypes = Prototypes.rounded(self._features, units, np.zeros(len(units)))
 
     def _learn(
@@ -312,16 +351,32 @@ class LVQ(Classifier, PrototypeHolder):
         youth: float,
         shuffler: np.random.Generator | None = None,
     ) -> None:
+        vacancies = self._class_state.vacancies
+        n_spare = int(np.minimum(vacancies, np.bincount(classes, None, len(vacancies))).sum())
+        trainer = self._begin_steps(n_spare, classes.take, youth)
+        trainer.learn(data, shuffler)
+        self._end_steps(trainer, data.counts.n_present)
+
+    def _begin_steps(
+        self, n_spare: int, classes: Callable[[Indices], Indices] | Indices, youth: float
+    ) -> Trainer:
         is_generalized = check_choice("rule", self.rule, _RULES) == "glvq"
-        if self._state.relevances is not None and not is_generalized:
+        if self._class_state.relevances is not None and not is_generalized:
             raise ValueError("relevance=True needs rule='glvq', whose gradient it follows")
         rule = LvqRule(is_generalized, _STEEPNESS, youth, _RELEVANCE_RATE)
-        learned = self._prototypes.exact_units(), self._prototypes.counts, self._state
-        units, wins, self._state = learn_lvq(
-            data, classes, learned, rule, self._rate(), self._clock, shuffler
+        learned = self._prototypes.exact_units(), self._prototypes.counts, self._class_state
+        trainer, self._class_state = lvq_trainer(
+            learned, n_spare, classes, rule, self._rate(), self._clock
         )
-        self._prototypes = Prototypes.rounded(self._features, units, wins)
-        self._clock = self._clock.after(data.counts.n_present)
+        return trainer
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        self._prototypes = Prototypes.rounded(self._features, *trainer.learned())
+        self._class_state = self._class_state._replace(unit_classes=self._unit_classes())
+        self._clock = self._clock.after(n_rows)
+
+    def _youth(self) -> float:
+        return _YOUTH if is_auto(self.learning_rate) else 0
 
     def _rate(self) -> Schedule:
         if not isinstance(self.learning_rate, str):
@@ -333,7 +388,7 @@ class LVQ(Classifier, PrototypeHolder):
         super()._write(file)
         self._write_classes(file)
         self._prototypes.write(file, "wins")
-        self._state.write(file)
+        self._class_state.write(file)
         self._clock.write(file)
         file.put(history=self.history_)
 
@@ -342,6 +397,6 @@ class LVQ(Classifier, PrototypeHolder):
         self._read_classes(file)
         self._features = Features.read(file, self, file.width_of("centers"), "euclidean", "gaps")
         self._prototypes = Prototypes.read(file, self._features, "wins")
-        self._state = ClassState.read(file, self._prototypes.units, len(self.classes_))
+        self._class_state = ClassState.read(file, self._prototypes.units, len(self.classes_))
         self._clock = Clock.read(file)
         self.history_ = file.floats("history", (None,))

@@ -16,7 +16,7 @@ learn_classes = core.learn_classes
 
 
 class LvqRule(NamedTuple):
-    """See `LvqSettings` in the kernels' interface.pxd, for `LvqArrays` too."""
+    """See `LvqSettings` in the kernels' interface.pxd."""
 
     is_generalized: bool
     steepness: float
@@ -24,21 +24,17 @@ class LvqRule(NamedTuple):
     relevance_rate: float
 
 
-class LvqArrays(NamedTuple):
-    """The rule updates them in place."""
-
-    n_units: Indices
-    vacancies: Indices
-    unit_classes: Indices
-    seen: Floats
-    margins: Floats
-    relevances: Floats | None
-
-
 def nearest_classes(
-    rows: Rows, units: Floats, relevances: Floats | None, classes: NDArray[Any], commonest: Any
+    rows: Rows,
+    units: Floats,
+    relevances: Floats | None,
+    unit_classes: Indices,
+    classes: NDArray[Any],
+    wins: Floats,
 ) -> NDArray[Any]:
-    return look_up(*_by_relevance(rows, units, relevances), classes, commonest)
+    """A wholly missing row gets the class with the most wins."""
+    commonest = 0 if rows.missing_rows is None else np.bincount(unit_classes, wins).argmax()
+    return classes[look_up(*_by_relevance(rows, units, relevances), unit_classes, int(commonest))]
 
 
 def class_probabilities(

@@ -15,6 +15,5 @@ learn_map = core.learn_map
 learn_winners = core.learn_winners
 learn_fuzzily = core.learn_fuzzily
 learn_instar = core.learn_instar
-map_step_on_row = core.map_step_on_row
 renewal_length = core.renewal_length
 schedule_values = core.schedule_values

@@ -17,11 +17,14 @@ Outcomes = NDArray[np.int16]  # what became of each row that was presented
 REFUSED, EVICTING = core.OUTCOMES.index("refused"), core.OUTCOMES.index("evicting")
 
 _LEAST_ROOM = 64  # for new categories, whenever the arrays are full
+_ARRAYS = "prototypes", "sizes", "classes", "counts", "means"  # with an entry for each category
+
+resonate_row = core.resonate_row
 
 
 @dataclass
 class Network:
-    """See `Network` in the kernels' interface.pxd. Between calls, the arrays have no spare room."""
+    """See `Network` in the kernels' interface.pxd. Only in training has it spare room."""
 
     geometry: str
     prototypes: NDArray[Any]
@@ -40,7 +43,6 @@ class Network:
     means: Floats | None = None  # for a geometry whose prototypes do not tell where the rows lie
     halflife: float = 0.0
     evicts: bool = False
-    arguments: tuple[Any, ...] | None = None  # the model's, that a stream's settings came from
 
     def but(self, **changes: Any) -> Network:
         """`dataclasses.replace`, which would take a fifth of a small call's time."""
@@ -64,11 +66,20 @@ class Network:
         """Move to new arrays."""
         capacity = min(capacity, max(self.max_categories, self.n_categories))
         check_memory(f"A network of {capacity} categories", capacity * self.prototypes[:1].nbytes)
-        for name in ("prototypes", "sizes", "classes", "counts", "means"):
+        for name in _ARRAYS:
             if (old := getattr(self, name)) is not None:
-                new = np.empty((capacity, *old.shape[1:]), old.dtype)
+                new = np.zeros((capacity, *old.shape[1:]), old.dtype)
                 new[: self.n_categories] = old[: self.n_categories]
                 setattr(self, name, new)
+
+    def without_room(self) -> Network:
+        """A copy, with arrays of its own unless there was no room to spare."""
+        count, network = self.n_categories, self.but()
+        if count < len(self.sizes):
+            for name in _ARRAYS:
+                if (array := getattr(self, name)) is not None:
+                    setattr(network, name, array[:count].copy())
+        return network
 
 
 def resonate(
@@ -85,20 +96,6 @@ def resonate(
             room = min(len(rows), max(network.n_categories, _LEAST_ROOM))
             network.resize(network.n_categories + room)
         next_row = core.resonate(rows, network, classes, labels, next_row, outcomes)
-
-
-def resonate_one(row: Rows, before: Network) -> tuple[Network, Indices, Outcomes] | None:
-    """The network after one row, with its label and outcome. None if it needs more room."""
-    network = before.but(
-        prototypes=before.prototypes.copy(),
-        sizes=before.sizes.copy(),
-        counts=before.counts.copy(),
-        means=None if before.means is None else before.means.copy(),
-    )
-    label, outcome = np.empty(1, np.intp), np.zeros(1, np.int16)
-    if core.resonate(row, network, None, label, 0, outcome) == 0:
-        return None
-    return network, label, outcome
 
 
 def _in_width_of(rows: Rows, network: Network) -> Network:

@@ -20,7 +20,7 @@ LEAST_WEIGHT = core.WEIGHT_FLOOR
 
 _WIDTHS: dict[int, np.dtype[Any]] = {4: np.dtype(np.float32), 8: np.dtype(np.float64)}
 
-as_one_row = core.as_one_row
+plain_rows = core.plain_rows
 
 Results = TypeVar("Results", Indices, Floats)
 
@@ -172,7 +172,7 @@ def weigh(rows: Rows, weights: Floats | None) -> None:
     if rows.metric == "cosine":
         inverse_lengths = np.empty(len(rows))
         rows.keep_unit_factors(inverse_lengths)
-        if not inverse_lengths.all():
+        if np.count_nonzero(inverse_lengths) < len(inverse_lengths):
             rows.zero_row_weight = weighted_sum(inverse_lengths == 0, weights)
             weights = (inverse_lengths > 0) * (1.0 if weights is None else weights)
     if weights is not None:

@@ -11,6 +11,7 @@ from instar._ops.rows import Results, Rows, fill_missing_rows, kernel_array
 # For one plain row, without Python's share of a call. They return None for any other input.
 winner_of_row = core.winner_of_row
 distance_of_row = core.distance_of_row
+net_input_of_row = core.net_input_of_row
 outlier_score_of_row = core.outlier_score_of_row
 
 

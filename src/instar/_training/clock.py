@@ -24,9 +24,7 @@ class Clock(NamedTuple):
         return cls(0, check_count("horizon", horizon))
 
     def after(self, n_taken: int) -> Clock:
-        step, n_steps, is_open_ended = self
-        # The constructor would take twice as long, which a stream of single rows feels.
-        return tuple.__new__(Clock, (step + n_taken, n_steps, is_open_ended))
+        return Clock(self.step + n_taken, self.n_steps, self.is_open_ended)
 
     def at_end(self) -> Clock:
         return Clock(self.n_steps, self.n_steps)

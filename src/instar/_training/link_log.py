@@ -53,18 +53,15 @@ class LinkLog(NamedTuple):
     buffer: Buffer | None = None  # once there is a stream
     n_waiting: int = 0
 
-    def with_row(
-        self, row: Floats, features: Features, units: Floats, n_threads: object
-    ) -> LinkLog:
-        """After a table of one row has brought the model to these `units`."""
-        links, buffer, start = self
-        if buffer is None or start + 1 >= len(buffer.values):
-            return self.with_chunk(features.open_encoded(row, n_threads, None), features, units)
-        if not buffer.end.pop(start, False):
-            return self._with_waiting(buffer, row, None)
-        buffer.values[start] = row
-        buffer.end[start + 1] = True
-        return tuple.__new__(LinkLog, (links, buffer, start + 1))
+    @property
+    def room(self) -> int:
+        """How many more rows may wait, before one has them all linked."""
+        return 0 if self.buffer is None else len(self.buffer.values) - self.n_waiting - 1
+
+    def with_waiting(self, rows: Floats) -> LinkLog:
+        """With more rows, for which there is `room`."""
+        assert self.buffer is not None
+        return self._with_waiting(self.buffer, rows, None)
 
     def with_chunk(self, data: Data, features: Features, units: Floats) -> LinkLog:
         log, buffer = self, self.buffer or Buffer.empty(units)
@@ -126,7 +123,7 @@ class LinkLog(NamedTuple):
         if weights is not None:
             buffer.weights[start:stop] = weights
         buffer.end[stop] = True
-        return tuple.__new__(LinkLog, (self.links, buffer, stop))  # faster than the constructor
+        return LinkLog(self.links, buffer, stop)
 
 
 def _added(earlier: Links | None, data: Data, units: Floats) -> Links:

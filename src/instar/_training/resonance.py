@@ -23,9 +23,7 @@ def one_pass(
         span = slice(part.first_row, part.first_row + len(part))
         part_classes = None if classes is None else classes[span]
         resonate(part, network, part_classes, labels[span], outcomes[span])
-    if network.n_categories < len(network.sizes):
-        network.resize(network.n_categories)
-    return network, labels, outcomes
+    return network.without_room(), labels, outcomes
 
 
 class Passes:

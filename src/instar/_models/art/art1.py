@@ -91,7 +91,7 @@ class ART1(ResonanceClusterer):
             _check_not_all_ones(data)
         return Network("templates", np.empty((0, _n_words(data.n_features)), np.uint64))
 
-    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
+    def _configure(self, network: Network) -> Network:
         return network.but(
             choice=check_positive("choice", self.choice), threshold=self._threshold()
         )

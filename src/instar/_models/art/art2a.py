@@ -77,7 +77,7 @@ class ART2A(ResonanceClusterer):
     def _empty_network(self, data: Data) -> Network:
         return Network("directions", np.empty((0, data.n_features), data.intake.dtype))
 
-    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
+    def _configure(self, network: Network) -> Network:
         return network.but(
             learning_rate=check_number("learning_rate", self.learning_rate, most=1),
             threshold=check_number("threshold", self.threshold, most=1),

@@ -56,17 +56,22 @@ class Bounds(NamedTuple):
         ends = np.where(is_open, [np.minimum(low, least), np.maximum(high, most)], self.ends)
         return Bounds(ends, left, sample[-1].astype(np.float64))
 
-    def after_row_within(self, table: Floats) -> Bounds | None:
-        """`widened` for a table of one row, or None if that may move an end."""
+    def limits(self) -> Floats | None:
+        """The least and the greatest cells that cannot move an end. None, if no cell can."""
+        if not np.count_nonzero(self.changes_to_freeze):
+            return None
+        return np.where(self.changes_to_freeze > 0, self.ends, [[-np.inf], [np.inf]])
+
+    def after_rows_within(self, rows: Floats) -> Bounds:
+        """`widened` by each in turn, for rows within the `limits`."""
         ends, left, last_row = self
         if not np.count_nonzero(left):
             return self
-        row = table[0]
-        cells = row.astype(np.float64)
-        if np.count_nonzero(left * ((cells < ends[0]) | (cells > ends[1]))):
-            return None
-        is_change = ~is_rounding(np.abs(row - last_row) / 2, row, row.dtype)
-        return Bounds(ends, np.maximum(left - is_change, 0), cells)
+        before = np.concatenate([last_row[None], rows[:-1]])
+        is_change = ~is_rounding(np.abs(rows - before) / 2, rows, rows.dtype)
+        lefts = np.maximum(left - is_change.cumsum(axis=0), 0)
+        last = np.count_nonzero(lefts[:-1].any(axis=1))  # later rows find every feature frozen
+        return Bounds(ends, lefts[last].copy(), rows[last].astype(np.float64))
 
     def given(self, bounds: Any, features: Features) -> Bounds:
         ends = np.where(

@@ -5,19 +5,18 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from instar._base.arguments import check_number, is_auto
+from instar._base.arguments import is_auto
 from instar._base.types import Floats
 from instar._data.data import Data
 from instar._files.fields import Reader, Writer
-from instar._models.art.bounds import Bounds
-from instar._models.art.resonance_model import ResonanceModel
+from instar._models.art.bounded_model import BoundedModel
 from instar._ops.resonance import Network
 
 
-class BoxModel(ResonanceModel):
+class BoxModel(BoundedModel):
     _takes_levels = True
 
-    _bounds: Bounds
+    _scaled_ends: Floats  # those that the network's scales are from
 
     def __init__(
         self,
@@ -55,55 +54,38 @@ class BoxModel(ResonanceModel):
         return self._bounds.ends.copy()
 
     def _empty_network(self, data: Data) -> Network:
-        self._bounds = Bounds.empty(self._features)
         boxes = np.empty((0, 2, data.n_features), data.intake.dtype)
-        return Network("boxes", boxes, means=np.empty((0, data.n_features)))
+        return self._new_network("boxes", boxes, data.n_features)
 
-    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
-        is_automatic, before = is_auto(self.bounds), self._bounds
-        if is_automatic:
-            self._bounds = before.widened(data, is_chunk)
-        else:
-            self._bounds = before.given(self.bounds, self._features)
-        if network.scales is None or (
-            self._bounds is not before and (self._bounds.ends != before.ends).any()
-        ):
-            scales = self._bounds.scales(self._features, is_automatic)
-            network = network.with_scales(scales)
-            if not is_automatic and network.n_categories and _widest(network, scales) > 1 + 1e-6:
-                raise ValueError(
-                    f"bounds={self.bounds!r} are narrower than a box that has been learned. "
-                    "Widen them, or start afresh with fit"
-                )
-        return network.but(
-            choice=check_number("choice", self.choice),
-            learning_rate=check_number("learning_rate", self.learning_rate, most=1),
-        )
+    def _has_automatic_bounds(self) -> bool:
+        return is_auto(self.bounds)
 
-    def _take_row_as_is(self, row: Floats) -> bool:
-        bounds = self._bounds.after_row_within(row)
-        if bounds is None or not super()._take_row_as_is(row):
-            return False
-        self._bounds = bounds
-        return True
+    def _scaled(self, network: Network) -> Network:
+        is_automatic = is_auto(self.bounds)
+        if not is_automatic:
+            self._bounds = self._bounds.given(self.bounds, self._features)
+        ends = self._bounds.ends
+        if network.scales is not None and np.array_equal(ends, self._scaled_ends):
+            return network
+        self._scaled_ends = ends
+        scales = self._bounds.scales(self._features, is_automatic)
+        if not is_automatic and network.n_categories and _widest(network, scales) > 1 + 1e-6:
+            raise ValueError(
+                f"bounds={self.bounds!r} are narrower than a box that has been learned. "
+                "Widen them, or start afresh with fit"
+            )
+        return network.with_scales(scales)
 
     def _write(self, file: Writer) -> None:
         super()._write(file)
-        file.put(
-            boxes=self._network.prototypes, scales=self._network.scales, means=self._network.means
-        )
-        self._bounds.write(file)
+        file.put(boxes=self._network.prototypes)
 
     def _read_network(self, file: Reader, n_categories: int) -> Network:
-        n_features, dtype = self._features.unit_width, self._features.dtype
-        self._bounds = Bounds.read(file, n_features)
-        boxes = file.points("boxes", (n_categories, 2, n_features), dtype)
-        scales = file.floats("scales", (n_features,), 0, dtype)
-        if file.version == 1:
-            means = boxes.mean(axis=1, dtype=np.float64)
-        else:
-            means = file.points("means", (n_categories, n_features), np.dtype(np.float64))
-        return Network("boxes", boxes, scales=scales, means=means)
+        shape = n_categories, 2, self._features.unit_width
+        boxes = file.points("boxes", shape, self._features.dtype)
+        network = self._read_bounded(file, "boxes", boxes)
+        self._scaled_ends = self._bounds.ends
+        return network
 
 
 def _widest(network: Network, scales: Floats) -> float:

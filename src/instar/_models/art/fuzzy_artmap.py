@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from instar._base.types import Floats, Indices, TableLike
 from instar._data.data import Data
-from instar._data.targets import class_numbers, merge_classes, read_labels
+from instar._data.targets import KnownClasses, class_numbers, merge_classes, read_labels
 from instar._files.fields import Reader, Writer
 from instar._models.art.box_model import BoxModel
 from instar._models.base.classifier import Classifier
 from instar._models.base.estimator import trains
+from instar._models.base.feed import Feed, asks
 from instar._ops.resonance import Network, best_choices
 from instar._ops.rows import Rows
 
@@ -45,12 +46,9 @@ class FuzzyARTMAP(BoxModel, Classifier):
         self._learn(data, self._number_classes(data, y), is_chunk=False)
         return self
 
-    @trains
     def partial_fit(self, X: TableLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn from one more chunk of a stream, in one pass. `classes` is never needed."""
-        data = self._open_to_learn(X, is_chunk=True)
-        self._learn(data, self._number_classes(data, y, classes), is_chunk=True)
-        return self
+        return self if self._feeds(X, y, classes) else self._learn_table(X, y, classes)
 
     @property
     def category_classes_(self) -> NDArray[Any]:
@@ -58,10 +56,12 @@ class FuzzyARTMAP(BoxModel, Classifier):
         self._check_fitted()
         return self.classes_[self._network.classes]
 
+    @asks
     def predict(self, X: TableLike) -> Any:
         """Return the class of each row's best choice."""
         return self._snapshot()._best_classes(X)
 
+    @asks
     def predict_proba(self, X: TableLike) -> Any:
         """Return a share for each class, which falls with the novelty of its best category.
 
@@ -69,8 +69,19 @@ class FuzzyARTMAP(BoxModel, Classifier):
         """
         return self._snapshot()._shares(X)
 
+    @trains
+    def _learn_table(self, X: TableLike, y: ArrayLike, classes: ArrayLike | None) -> Self:
+        data = self._open_to_learn(X, is_chunk=True)
+        self._learn(data, self._number_classes(data, y, classes), is_chunk=True)
+        return self
+
+    def _open_feed(self, room: int) -> Feed | None:
+        number = np.zeros(1, np.intp)
+        take_target = KnownClasses(self.classes_).reader_into(number)
+        return Feed(self._feeder(room, number), None, take_target)
+
     def _best_classes(self, X: TableLike) -> Any:
-        return self._open(X).per_row(_best_class, self._network, self.category_classes_)
+        return self._open(X).per_row(_best_class, self._network, self.classes_)
 
     def _shares(self, X: TableLike) -> Any:
         return self._open(X).per_row(_class_shares, self._network, len(self.classes_))
@@ -99,15 +110,17 @@ class FuzzyARTMAP(BoxModel, Classifier):
         self._network = self._network.but(classes=classes)
 
 
-def _best_class(rows: Rows, network: Network, category_classes: NDArray[Any]) -> NDArray[Any]:
-    return category_classes[best_choices(rows, network)[0]]
+def _best_class(rows: Rows, network: Network, classes: NDArray[Any]) -> NDArray[Any]:
+    assert network.classes is not None
+    return classes[network.classes[best_choices(rows, network)[0]]]
 
 
 def _class_shares(rows: Rows, network: Network, n_classes: int) -> Floats:
     novelties = np.full((len(rows), n_classes), np.inf)
     categories = np.zeros(novelties.shape, np.intp)
-    for number in np.unique(np.asarray(network.classes)):
-        members = np.flatnonzero(network.classes == number)
+    owners = np.asarray(network.classes)[: network.n_categories]
+    for number in np.unique(owners):
+        members = np.flatnonzero(owners == number)
         labels, choices = best_choices(rows, network.subset(members))
         novelties[:, number] = np.clip(1 - choices, 1e-300, 1e300)
         categories[:, number] = members[labels]

@@ -6,16 +6,17 @@ import math
 
 import numpy as np
 
-from instar._base.arguments import check_number, check_positive, is_auto
+from instar._base.arguments import check_positive, is_auto
 from instar._base.types import Floats
 from instar._data.data import Data
 from instar._files.fields import Reader, Writer, require
+from instar._models.art.bounded_model import BoundedModel
 from instar._models.art.bounds import Bounds
 from instar._models.art.resonance_model import ResonanceClusterer
 from instar._ops.resonance import Network
 
 
-class HypersphereART(ResonanceClusterer):
+class HypersphereART(ResonanceClusterer, BoundedModel):
     """Adaptive resonance with balls for categories (Anagnostopoulos and Georgiopoulos 2000).
 
     Pass raw data. Distances are Euclidean, in the columns' own units, so those must be comparable.
@@ -55,7 +56,6 @@ class HypersphereART(ResonanceClusterer):
     """
 
     data_radius_: float
-    _bounds: Bounds
 
     def __init__(
         self,
@@ -94,13 +94,11 @@ class HypersphereART(ResonanceClusterer):
 
     def _empty_network(self, data: Data) -> Network:
         data.check_sizes()
-        self._bounds = Bounds.empty(self._features)
         self.data_radius_ = 0.0
         spheres = np.empty((0, data.n_features + 1), data.intake.dtype)
-        return Network("spheres", spheres, means=np.empty((0, data.n_features)))
+        return self._new_network("spheres", spheres, data.n_features)
 
-    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
-        self._bounds = self._bounds.widened(data, is_chunk)
+    def _scaled(self, network: Network) -> Network:
         widest = float(network.prototypes[:, -1].max(initial=0))
         if is_auto(self.data_radius):
             radius = max(_half_diagonal(self._bounds), widest)
@@ -109,38 +107,22 @@ class HypersphereART(ResonanceClusterer):
                 f"data_radius={radius:g} is less than the radius of a ball that has been learned, "
                 f"{widest:g}. Raise it, or start afresh with fit"
             )
-        if radius != self.data_radius_:
-            self.data_radius_ = radius
-            scale = 1 / max(radius, float(np.finfo(data.intake.dtype).tiny))
-            network = network.with_scales(np.full(data.n_features, scale))
-        return network.but(
-            choice=check_number("choice", self.choice),
-            learning_rate=check_number("learning_rate", self.learning_rate, most=1),
-        )
-
-    def _take_row_as_is(self, row: Floats) -> bool:
-        bounds = self._bounds.after_row_within(row)
-        if bounds is None or not super()._take_row_as_is(row):
-            return False
-        self._bounds = bounds
-        return True
+        if radius == self.data_radius_:
+            return network
+        self.data_radius_ = radius
+        scale = 1 / max(radius, float(np.finfo(self._features.dtype).tiny))
+        return network.with_scales(np.full(self._features.n_features, scale))
 
     def _write(self, file: Writer) -> None:
         super()._write(file)
-        network = self._network
-        file.put(spheres=network.prototypes, scales=network.scales, means=network.means)
-        file.put(data_radius=self.data_radius_)
-        self._bounds.write(file)
+        file.put(spheres=self._network.prototypes, data_radius=self.data_radius_)
 
     def _read_network(self, file: Reader, n_categories: int) -> Network:
-        n_features, dtype = self._features.n_features, self._features.dtype
-        self._bounds = Bounds.read(file, n_features)
+        shape = n_categories, self._features.n_features + 1
         self.data_radius_ = file.number("data_radius", least=0)
-        spheres = file.floats("spheres", (n_categories, n_features + 1), dtype=dtype)
+        spheres = file.floats("spheres", shape, dtype=self._features.dtype)
         require((spheres[:, -1] >= 0).all(), "spheres")
-        scales = file.floats("scales", (n_features,), 0, dtype)
-        means = file.points("means", (n_categories, n_features), np.dtype(np.float64))
-        return Network("spheres", spheres, scales=scales, means=means)
+        return self._read_bounded(file, "spheres", spheres)
 
 
 def _half_diagonal(bounds: Bounds) -> float:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from operator import is_
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,10 +13,12 @@ from instar._base.arguments import check_choice, check_count, check_halflife, ch
 from instar._base.types import Floats, Indices, Mask, TableLike
 from instar._data.data import Data
 from instar._data.features import Features
-from instar._data.one_row import only_part_of
 from instar._data.sources import DOUBLE, SINGLE, open_source
 from instar._files.fields import Reader, Writer, require
-from instar._models.base.estimator import Estimator, trains
+from instar._models.base.estimator import trains
+from instar._models.base.feed import Feed, Learned, asks, tells
+from instar._models.base.reports import Report, Reporter
+from instar._ops.feeding import Feeder
 from instar._ops.resonance import (
     EVICTING,
     REFUSED,
@@ -25,14 +26,16 @@ from instar._ops.resonance import (
     Outcomes,
     best_choices,
     category_outlier_scores,
-    resonate_one,
+    resonate_row,
 )
 from instar._ops.rows import Rows
 from instar._training.resonance import Passes, one_pass
 from instar._training.rounds import run_rounds
 
+_SPARE_CATEGORIES = 32  # in a feed; the next one brings as many more
 
-class ResonanceModel(Estimator):
+
+class ResonanceModel(Reporter):
     """A subclass supplies an empty network of its geometry, and its own settings."""
 
     _takes_levels: ClassVar[bool] = False  # whether the geometry can use categorical columns
@@ -44,14 +47,14 @@ class ResonanceModel(Estimator):
     halflife: float | None = None
     n_threads: int | None
     verbose: bool
-    _network: Network
-    _outcomes: Outcomes
+    _network: Learned[Network] = Learned()
+    _outcomes: Report[Outcomes] = Report()
 
     def _empty_network(self, data: Data) -> Network:
         raise NotImplementedError
 
-    def _configure(self, network: Network, data: Data, is_chunk: bool) -> Network:
-        """The network with the subclass's settings, checked, and ready for these rows."""
+    def _configure(self, network: Network) -> Network:
+        """The network with the subclass's settings, checked."""
         raise NotImplementedError
 
     def _read_network(self, file: Reader, n_categories: int) -> Network:
@@ -59,14 +62,17 @@ class ResonanceModel(Estimator):
         raise NotImplementedError
 
     @property
+    @tells
     def n_categories_(self) -> int:
         """How many categories have been founded."""
         return self._fitted_network().n_categories
 
     @property
+    @tells
     def counts_(self) -> Floats:
         """How many rows each category has won, faded under a `halflife`."""
-        return self._fitted_network().counts.copy()
+        network = self._fitted_network()
+        return network.counts[: network.n_categories].copy()
 
     @property
     def refused_(self) -> Mask:
@@ -80,6 +86,7 @@ class ResonanceModel(Estimator):
         self._check_fitted()
         return np.asarray(self._outcomes == EVICTING)
 
+    @asks
     def outlier_score(self, X: TableLike) -> Any:
         """Return each row's mean mismatch with the nearest quarter of the counted rows.
 
@@ -87,6 +94,7 @@ class ResonanceModel(Estimator):
         """
         return self._per_row(category_outlier_scores, X)
 
+    @asks
     def novelty_score(self, X: TableLike) -> Any:
         """Return one minus each row's best choice value: higher for rows that fit worse."""
         return 1 - self._best_choices(X)[1]
@@ -96,40 +104,49 @@ class ResonanceModel(Estimator):
 
     def _per_row(self, function: Callable[[Rows, Network], Any], X: TableLike) -> Any:
         network = self._fitted_network()
-        part = only_part_of(self._features_in_use(), X, self.n_threads)
-        return self._open(X).per_row(function, network) if part is None else function(part, network)
+        return self._open(X).per_row(function, network)
 
     def _fitted_network(self) -> Network:
         self._check_fitted()
         return self._network
 
-    def _features_in_use(self) -> Features:
-        return self._features
-
     def _open(self, X: TableLike) -> Data:
         return self._features_in_use().open(X, self.n_threads)
 
-    def _arguments(self) -> Iterator[Any]:
-        return map(self.__dict__.get, self._defaults)
+    def _see(self, data: Data, is_chunk: bool) -> None:
+        """Take from the rows what the settings need, before they are learned."""
 
-    def _take_row_as_is(self, row: Floats) -> bool:
-        """Whether the network's settings hold for one more row. If so, note what it changes."""
-        in_use = self._network.arguments
-        return in_use is not None and all(map(is_, in_use, self._arguments()))
+    def _limits_of_feed(self) -> Floats | None:
+        """The least and the greatest cells that would leave the settings as they are."""
+        return None
 
-    def _learn_if_one_row(self, X: TableLike) -> Indices | None:
-        """`_learn` without its checks and spare room, where one row needs neither."""
-        if "_features" not in self.__dict__:
-            return None
-        part = only_part_of(self._features_in_use(), X, self.n_threads)
-        if part is None or (result := resonate_one(part, self._network)) is None:
-            return None
-        needs_warning = result[0].n_refused and not self._network.n_refused
-        if needs_warning or not self._take_row_as_is(X):
-            return None
-        self._network, label, self._outcomes = result
-        self.n_iter_ += 1
-        return label
+    def _open_feed(self, room: int) -> Feed | None:
+        return Feed(self._feeder(room, None))
+
+    def _feeder(self, room: int, row_class: Indices | None) -> Feeder:
+        network = self._ready_network()
+        network.resize(network.n_categories + min(room, _SPARE_CATEGORIES))
+        if not (network.evicts or network.n_refused):
+            # The first refusal then finds the arrays full, and takes the long way to its warning.
+            network.max_categories = sys.maxsize
+        self._network = network
+        self._outcomes = np.zeros(1, np.int16)
+        arguments = network, row_class, self._label_for_feed(), self._outcomes
+        limits = self._limits_of_feed()
+        return Feeder(self._features_in_use(), room, resonate_row, arguments, limits=limits)
+
+    def _label_for_feed(self) -> Indices:
+        return np.empty(1, np.intp)
+
+    def _show_feed(self, feed: Feed) -> None:
+        """The network is the feeder's own."""
+
+    def _close_feed(self, feed: Feed) -> None:
+        self._network = self._network.without_room()
+        self.n_iter_ += feed.feeder.n_taken
+
+    def _report_on(self, row: Floats, name: str) -> Any:
+        return getattr(self, name).copy()
 
     def _open_to_learn(self, X: TableLike, is_chunk: bool) -> Data:
         """The rows. Unless they go on with a stream, the model starts afresh."""
@@ -145,16 +162,20 @@ class ResonanceModel(Estimator):
         self.n_iter_ = 0
         return data
 
-    def _learn(self, data: Data, classes: Indices | None, is_chunk: bool) -> Indices:
-        """Returns the rows' categories."""
+    def _ready_network(self) -> Network:
+        """A copy with all the settings, which shares its arrays."""
         most = self.max_categories
-        before = self._configure(self._network, data, is_chunk).but(
+        return self._configure(self._network).but(
             vigilance=check_number("vigilance", self.vigilance, most=1),
             max_categories=sys.maxsize if most is None else check_count("max_categories", most),
             halflife=check_halflife(self.halflife),
             evicts=check_choice("on_full", self.on_full, ("keep", "evict")) == "evict",
-            arguments=tuple(self._arguments()) if is_chunk else None,
         )
+
+    def _learn(self, data: Data, classes: Indices | None, is_chunk: bool) -> Indices:
+        """Returns the rows' categories."""
+        self._see(data, is_chunk)
+        before = self._ready_network()
         if is_chunk:
             self._network, labels, self._outcomes = one_pass(before, data, classes)
             self.n_iter_ += 1
@@ -164,8 +185,9 @@ class ResonanceModel(Estimator):
             self._network, labels, self._outcomes = passes.network(), passes.labels, passes.outcomes
         if self._network.n_refused and not before.n_refused:
             warn(
-                f"All max_categories={most} categories are in use. Rows that match none of them "
-                "now take the best choice, and teach nothing: see refused_, and on_full"
+                f"All max_categories={self.max_categories} categories are in use. Rows that match "
+                "none of them now take the best choice, and teach nothing: see refused_, and "
+                "on_full"
             )
         return labels
 
@@ -216,7 +238,7 @@ class ResonanceModel(Estimator):
 
 
 class ResonanceClusterer(ResonanceModel):
-    labels_: Indices
+    labels_: Report[Indices] = Report()
 
     @trains
     def fit(self, X: TableLike, y: object = None) -> Self:
@@ -224,20 +246,16 @@ class ResonanceClusterer(ResonanceModel):
         self.labels_ = self._learn(self._open_to_learn(X, is_chunk=False), None, is_chunk=False)
         return self
 
-    @trains
     def partial_fit(self, X: TableLike, y: object = None) -> Self:
         """Learn from one more chunk of a stream, in one pass, in the order given."""
-        labels = self._learn_if_one_row(X)
-        if labels is None:
-            labels = self._learn(self._open_to_learn(X, is_chunk=True), None, is_chunk=True)
-        self.labels_ = labels
-        return self
+        return self if self._feeds(X) else self._learn_table(X)
 
     def fit_predict(self, X: TableLike, y: object = None) -> Indices:
         """`fit`, and return the category that each row resonated with in the last pass."""
         with self._lock:
             return self.fit(X).labels_.copy()
 
+    @asks
     def predict(self, X: TableLike) -> Any:
         """Return each row's best choice. Vigilance plays no part, so it may not be `labels_`."""
         return self._best_choices(X)[0]
@@ -245,6 +263,15 @@ class ResonanceClusterer(ResonanceModel):
     def score(self, X: TableLike, y: object = None) -> float:
         """Return minus the mean of `novelty_score`, so that higher is better."""
         return -float(self.novelty_score(X).mean())
+
+    @trains
+    def _learn_table(self, X: TableLike) -> Self:
+        self.labels_ = self._learn(self._open_to_learn(X, is_chunk=True), None, is_chunk=True)
+        return self
+
+    def _label_for_feed(self) -> Indices:
+        self.labels_ = super()._label_for_feed()
+        return self.labels_
 
     def _write(self, file: Writer) -> None:
         super()._write(file)

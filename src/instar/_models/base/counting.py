@@ -12,6 +12,7 @@ from instar._data.data import Data
 from instar._data.intake import Part
 from instar._files.fields import Reader, Writer
 from instar._models.base.estimator import not_fitted
+from instar._models.base.feed import Learned, asks, tells
 from instar._models.base.prototypes import PrototypeHolder, prototypes_of
 from instar._ops.online import Memory, renewal_length
 from instar._ops.search import outlier_score_of_row, outlier_scores
@@ -25,20 +26,22 @@ class Counting(PrototypeHolder):
     _counts_apart: ClassVar[bool] = False
 
     halflife: float | None = None
-    _counts: Floats | None = None
-    _renewal: Floats | None = None  # see kernels/online/forgetting.pxi
+    _counts: Learned[Floats | None] = Learned(None)
+    _renewal: Learned[Floats | None] = Learned(None)  # see kernels/online/forgetting.pxi
 
     @property
+    @tells
     def counts_(self) -> Floats:
         """The weight of the rows that each unit has won, faded under a `halflife`."""
         return (prototypes_of(self).counts if self._counts is None else self._counts).copy()
 
+    @asks
     def outlier_score(self, X: TableLike) -> Any:
         """Return each row's mean distance to the nearest quarter of the counted weight.
 
         It is high for rows far from the bulk, even if their kind has been seen before.
         """
-        state = self.__dict__  # of one moment: another thread may train
+        state = self._state()  # of one moment: another thread may train
         prototypes, counts = state.get("_prototypes"), state.get("_counts")
         if prototypes is None:
             raise not_fitted(self)

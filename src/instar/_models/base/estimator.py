@@ -21,6 +21,7 @@ from instar._data.levels import Level
 from instar._data.sources import is_dask, is_frame
 from instar._files.fields import Reader, Writer
 from instar._files.storage import Savable, save
+from instar._models.base.feed import Fed, Learned
 from instar._models.base.settings import SHARED_CHECKS
 
 Model = TypeVar("Model", bound="Estimator")
@@ -31,24 +32,20 @@ class NotFittedError(ValueError, AttributeError):
     """Stands in for scikit-learn's class where that is not installed."""
 
 
-class Estimator(Savable):
+class Estimator(Fed, Savable):
     """Constructors only store their arguments, which are checked when they are used.
 
     Methods that learn are marked `@trains`. A fitted model's arrays are shared with its copies:
     replace them, never write to them.
     """
 
-    __slots__ = ("_lock",)  # outside `__dict__`, which is copied, pickled and replaced
-
     _estimator_type: ClassVar[str | None] = "clusterer"  # where scikit-learn looked before 1.6
 
     __signature__: ClassVar[inspect.Signature]
     _defaults: ClassVar[dict[str, Any]] = {}
 
-    n_iter_: int
-    _features: Features
+    n_iter_: Learned[int] = Learned()
     _held: HeldRows | None = None
-    _lock: threading.RLock
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -127,7 +124,7 @@ class Estimator(Savable):
 
     def __copy__(self) -> Self:
         twin = Estimator.__new__(type(self))
-        twin.__dict__ = self.__dict__.copy()
+        twin.__dict__ = self._state().copy()
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -135,7 +132,7 @@ class Estimator(Savable):
 
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
-            state = vars(self).copy()
+            state = self._state().copy()
         if is_dask(state.get("labels_")):  # they would bring along all the rows
             del state["labels_"]
         return state
@@ -169,6 +166,8 @@ class Estimator(Savable):
 
     def _snapshot(self) -> Self:
         """The fitted model as it is now, which training on another thread cannot change."""
+        if self._is_fed_draft:
+            return self
         self._check_fitted()
         return self.__copy__()
 
@@ -210,9 +209,7 @@ def trains(
     @functools.wraps(method)
     def train(self: Model, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Model:
         with self._lock:
-            draft = object.__new__(type(self))  # a lock of its own would double the cost
-            draft.__dict__, draft._lock = self.__dict__.copy(), self._lock
-            self.__dict__ = method(draft, *args, **kwargs).__dict__
+            self.__dict__ = method(self._draft(self._state()), *args, **kwargs).__dict__
         return self
 
     return train

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Self
+import copy
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,19 +14,22 @@ from instar._data.data import Data
 from instar._data.features import Features
 from instar._data.held import HeldRows, TooFewRows
 from instar._data.intake import Accepts
-from instar._data.one_row import OneRow, only_part_of
 from instar._data.ruling import warn_of_ruling_columns
 from instar._data.sources import Source, is_dask, is_frame, open_source
 from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer, require
 from instar._models.base.counting import Counting
 from instar._models.base.estimator import trains
+from instar._models.base.feed import Feed
 from instar._models.base.prototypes import Prototypes
 from instar._models.base.reports import Report, Reporter
 from instar._models.base.transformer import Transformer
 from instar._ops.rows import METRICS
 from instar._training.batch.driver import labels_for, measure
+from instar._training.online.driver import Trainer
 from instar._training.residuals import N_RESIDUAL_SUMS, residual_sums
+
+Model = TypeVar("Model", bound="Learner")
 
 _LEAST_ROWS_TO_MISS_A_COLUMN = 30
 
@@ -52,7 +56,12 @@ class Learner(Transformer, Counting, Reporter):
         """Set the prototypes to their start."""
         raise NotImplementedError
 
-    def _learn_chunk(self, data: Data) -> None:
+    def _begin_steps(self, n_rows: int, has_gaps: bool) -> Trainer:
+        """The rule for so many rows of a stream. The arrays that it updates must be new."""
+        raise NotImplementedError
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        """Keep what the trainer has learned from these rows."""
         raise NotImplementedError
 
     def _take_centers(self, centers: Floats) -> None:
@@ -89,7 +98,6 @@ class Learner(Transformer, Counting, Reporter):
         self._record_fit(data)
         return self
 
-    @trains
     def partial_fit(
         self, X: TableLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> Self:
@@ -101,30 +109,47 @@ class Learner(Transformer, Counting, Reporter):
         If the first chunk is too small to start from, rows are held until there is one for each
         unit. Until then the model is not fitted.
         """
-        part = only_part_of(self.__dict__.get("_features"), X, self.n_threads)
-        if part is not None and sample_weight is None:
-            data = OneRow(part, self._features)
-            self._learn_chunk(data)
-            self._defer_reports(X.copy())
-            self._note_chunk(data)
-        else:
-            self._take_chunk(X, sample_weight)
-        return self
+        if sample_weight is None and self._feeds(X):
+            return self
+        return self._learn_table(X, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self._accepts == "gaps"
         return tags
 
+    @trains
+    def _learn_table(self, X: TableLike, sample_weight: ArrayLike | None) -> Self:
+        self._take_chunk(X, sample_weight)
+        return self
+
+    def _learn_chunk(self, data: Data) -> None:
+        counts = data.counts
+        trainer = self._begin_steps(counts.n_present, counts.n_gapped_parts > 0)
+        trainer.learn(data)
+        self._end_steps(trainer, counts.n_present)
+
+    def _open_feed(self, room: int) -> Feed | None:
+        room = min(room, room_for_feed(self))
+        if not room:
+            return None
+        trainer = self._begin_steps(room, has_gaps=False)
+        return Feed(trainer.feeder(self._features, room), trainer)
+
+    def _close_feed(self, feed: Feed) -> None:
+        rows = feed.feeder.rows
+        self._end_steps(feed.trainer, len(rows))
+        self.n_iter_ += len(rows)
+        self._defer_reports(rows[-1:].copy())
+        if self._link_log is not None:
+            self._link_log = self._link_log.with_waiting(rows)
+
     def _note_chunk(self, data: Data) -> None:
         """Keep what `segment` and `impute` need of a chunk that has been learned."""
         if not data.counts.n_present:
             return
         units = self._prototypes.units
-        if self._link_log is not None and isinstance(data, OneRow):
-            log, row = self._link_log, data.only_part.stored
-            self._link_log = log.with_row(row, self._features, units, self.n_threads)
-        elif self._link_log is not None:
+        if self._link_log is not None:
             self._link_log = self._link_log.with_chunk(data, self._features, units)
         elif self.n_iter_.bit_count() == 1:  # ever more seldom, so that it costs a stream nothing
             sums, earlier = data.total(residual_sums, units), self._residual_sums
@@ -290,3 +315,17 @@ class Learner(Transformer, Counting, Reporter):
             require(self._residual_sums[1:].all(), "residual_sums")
         if file.has("history"):
             self.history_ = file.floats("history", (None,))
+
+
+def room_for_feed(model: Learner) -> int:
+    """The single rows to come for which `_note_chunk` would not need the units."""
+    if model._link_log is not None:
+        return model._link_log.room
+    return (1 << model.n_iter_.bit_length()) - model.n_iter_ - 1
+
+
+def after_feed(model: Model, feed: Feed) -> Model:
+    """A copy of the model, with what a feed of its trainer has learned."""
+    model = copy.copy(model)
+    model._close_feed(feed)
+    return model

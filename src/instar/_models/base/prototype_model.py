@@ -13,13 +13,14 @@ from instar._data.data import Data
 from instar._data.filling import filled_table, lazily, table_of_centers
 from instar._data.sources import Source
 from instar._data.weights import share_of
+from instar._models.base.feed import asks
 from instar._models.base.imputation import Imputer
 from instar._models.base.learner import Learner
 from instar._models.base.prototypes import Prototypes, links_of, prototypes_of
 from instar._models.base.segmenting import stand_for
 from instar._models.base.segments import Segments, segments_of
 from instar._models.base.summaries import Groups, Summaries
-from instar._ops.rows import Rows, total_over
+from instar._ops.rows import Rows, make_rows, total_over
 from instar._ops.search import (
     all_distances,
     distance_of_row,
@@ -49,11 +50,13 @@ class PrototypeModel(Learner, Summaries):
         with self._lock:
             return self.fit(X, y, sample_weight).transform(X)
 
+    @asks
     def predict(self, X: TableLike) -> Any:
         """Return each row's winner: the nearest unit, or the first of those equally near."""
         label = self._if_one_row(winner_of_row, X)
         return self._per_row(find_winners, X) if label is None else label
 
+    @asks
     def winners(self, X: TableLike, n: int = 1) -> Any:
         """Find each row's `n` nearest units.
 
@@ -68,6 +71,7 @@ class PrototypeModel(Learner, Summaries):
             raise ValueError(f"n must be from 1 to the {n_units} units of the model, got {n}")
         return data.per_row(find_n_nearest, prototypes.units, int(n))
 
+    @asks
     def transform(self, X: TableLike) -> Any:
         """Return the distances to all units, of shape (n_samples, n_units)."""
         return self._as_output(self._per_row(all_distances, X), X)
@@ -89,11 +93,13 @@ class PrototypeModel(Learner, Summaries):
         """
         return lazily(self._snapshot()._imputed, X, self._features)
 
+    @asks
     def novelty_score(self, X: TableLike) -> Any:
         """Return each row's distance to its winner: higher for rows that fit worse."""
         distance = self._if_one_row(distance_of_row, X)
         return self._per_row(find_nearest, X)[1] if distance is None else distance
 
+    @asks
     def quantization_error(self, X: TableLike, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean distance to the winner."""
         if sample_weight is None and (distance := self._if_one_row(distance_of_row, X)) is not None:
@@ -181,12 +187,12 @@ class PrototypeModel(Learner, Summaries):
         return table_of_centers(X, prototypes.features, centers)
 
     def _if_one_row(self, kernel: Callable[[Any, Any, Any], Any], X: TableLike) -> Any:
-        return kernel(X, self.__dict__.get("_prototypes"), self.n_threads)
+        return kernel(X, prototypes_of(self), self.n_threads)
 
     def _report_on(self, row: Floats, name: str) -> Any:
         if name == "labels_":
-            return self.predict(row)
-        self._record_chunk(self._features.open_to_learn(row, 1))
+            return find_winners(make_rows(row, self._features.metric, 1), self._prototypes.units)
+        self._record_chunk(self._features.open_encoded(row, 1, None))
         return getattr(self, name)
 
 

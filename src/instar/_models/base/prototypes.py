@@ -10,9 +10,11 @@ from instar._base.types import Floats, TableLike
 from instar._data.features import Features
 from instar._files.fields import Reader, Writer, require
 from instar._models.base.estimator import Estimator, not_fitted
+from instar._models.base.feed import Feed, Learned
 from instar._ops.rows import as_units
 from instar._training.link_log import LinkLog
 from instar._training.links import Links
+from instar._training.online.driver import Trainer
 
 _UNIT_LENGTH_MARGIN = 1e-3  # far beyond rounding, so only an edit passes it
 
@@ -38,6 +40,15 @@ class Prototypes(NamedTuple):
         else:
             remainders = np.subtract(exact, units, dtype=np.float64, order="C")
         return cls._make((features, features.decode(units), units, counts, remainders))
+
+    @classmethod
+    def shown(cls, features: Features, trainer: Trainer, before: Prototypes | None) -> Prototypes:
+        """A trainer's units as they stand, to search and no more. In float64 they are its own."""
+        if before is not None and before.units is trainer.units:
+            return before
+        units, wins = trainer.learned()
+        units = units.astype(features.dtype, copy=False)
+        return tuple.__new__(cls, (features, units, units, wins, None))  # in half the time
 
     def exact_units(self) -> Floats:
         """A float64 copy to train on. It follows any edit that was made in place."""
@@ -99,8 +110,8 @@ def with_remainders(values: Floats, remainders: Floats | None) -> Floats:
 
 class PrototypeHolder(Estimator):
     n_threads: int | None
-    _prototypes: Prototypes
-    _link_log: LinkLog | None = None  # of the models that keep their links
+    _prototypes: Learned[Prototypes] = Learned()
+    _link_log: Learned[LinkLog | None] = Learned(None)  # of the models that keep their links
 
     @property
     def cluster_centers_(self) -> Floats:
@@ -114,15 +125,19 @@ class PrototypeHolder(Estimator):
             if self._link_log is not None:
                 self._link_log = LinkLog()
 
+    def _show_feed(self, feed: Feed) -> None:
+        self._prototypes = Prototypes.shown(self._features, feed.trainer, self._prototypes)
+
     def _kept_links(self) -> Links | None:
         prototypes, log = prototypes_of(self), self._link_log
         return log and log.settled(prototypes.features, prototypes.units, self.n_threads)
 
 
 def prototypes_of(model: PrototypeHolder) -> Prototypes:
-    if "_prototypes" not in model.__dict__:
-        raise not_fitted(model)
-    return model._prototypes
+    try:
+        return model._prototypes
+    except AttributeError:
+        raise not_fitted(model) from None
 
 
 def links_of(model: PrototypeHolder) -> Links | None:

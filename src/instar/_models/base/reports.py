@@ -7,18 +7,19 @@ are worked out if they are read.
 from __future__ import annotations
 
 import copy
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 from instar._base.types import Floats
+from instar._models.base.estimator import Estimator
+from instar._models.base.feed import Feed, Learned, from_feed
 
 Value = TypeVar("Value")
 
 
-class Reporter:
+class Reporter(Estimator):
     _report_names: ClassVar[tuple[str, ...]] = ()
 
-    n_iter_: int
-    _latest_row: Floats
+    _latest_row: Learned[Floats] = Learned()  # as the kernels see it
 
     def _report_on(self, row: Floats, name: str) -> Any:
         """One attribute, for a row that has just been learned. This model is a spare copy."""
@@ -27,29 +28,29 @@ class Reporter:
     def _defer_reports(self, row: Floats) -> None:
         """End a chunk of one row, which the model keeps."""
         self._latest_row = row
-        self.n_iter_ += 1
-        if "labels_" in self.__dict__:
-            for name in self._report_names:
-                self.__dict__.pop(name, None)
+        for name in self._report_names:
+            self.__dict__.pop(name, None)
 
     def _drop_latest_row(self) -> None:
         self.__dict__.pop("_latest_row", None)
 
 
-class Report(Generic[Value]):
-    """It is reached only where the model has no value of its own under this name."""
+class Report(Learned[Value]):
+    """Reading it does not close a feed."""
 
     def __set_name__(self, owner: type[Reporter], name: str) -> None:
-        self._name = name
+        super().__set_name__(owner, name)
         owner._report_names += (name,)
 
-    def __get__(self, model: Reporter | None, owner: type) -> Value:
-        if model is None or "_latest_row" not in vars(model):
-            raise AttributeError(f"{owner.__name__!r} object has no attribute {self._name!r}")
+    def __get__(self, model: Any, owner: type) -> Value:
+        if model is None:
+            return super().__get__(model, owner)
+        if (value := from_feed(model, self._of_draft)) is not None:
+            return value
         model = copy.copy(model)  # for another thread may be training it
-        value: Value
-        if self._name in vars(model):
-            value = vars(model)[self._name]
-        else:
-            value = model._report_on(model._latest_row, self._name)
-        return value
+        if self.name not in model.__dict__ and "_latest_row" in model.__dict__:
+            return cast(Value, model._report_on(model._latest_row, self.name))
+        return super().__get__(model, owner)
+
+    def _of_draft(self, draft: Reporter, feed: Feed) -> Value:
+        return cast(Value, copy.copy(draft)._report_on(feed.feeder.rows[-1:], self.name))

@@ -12,11 +12,13 @@ from instar._data.data import Data
 from instar._data.intake import Part
 from instar._data.moments import gap_fillers
 from instar._files.fields import Reader, Writer, require
+from instar._models.base.feed import Learned
 from instar._models.base.prototype_model import PrototypeModel
 from instar._models.base.prototypes import Prototypes
 from instar._training.batch.refinement import Refinement
 from instar._training.batch.restarts import Run, best_run
 from instar._training.batch.sample import draw_sample
+from instar._training.online.driver import Trainer
 from instar._training.rounds import run_rounds
 from instar._training.starts import (
     FREE_STARTS,
@@ -35,7 +37,8 @@ _START_MAX_ITER = 300
 class ClusterModel(PrototypeModel):
     _accepts = "gaps"
     _counts_field = "wins"
-    _cell_wins: Floats | None = None  # the weight behind each cell, once one has been missing
+    # The weight behind each cell, once one has been missing.
+    _cell_wins: Learned[Floats | None] = Learned(None)
 
     n_clusters: int
     init: Start
@@ -101,14 +104,17 @@ class ClusterModel(PrototypeModel):
         self._prototypes = Prototypes.rounded(self._features, units, wins)
         self._cell_wins = None if cell_wins is None or cell_wins.shape[1] == 1 else cell_wins
 
-    def _copy_to_train(self, data: Data) -> tuple[Floats, Floats, Floats | None]:
-        """The arguments of `_set_units`, for online steps over `data` to update."""
+    def _copy_to_train(self, has_gaps: bool) -> tuple[Floats, Floats, Floats | None]:
+        """The units, their wins and those of their cells, for online steps to update."""
         units, wins = self._prototypes.exact_units(), self._prototypes.counts.copy()
         if self._cell_wins is not None:
-            return units, wins, self._cell_wins.copy()
-        if data.counts.n_gapped_parts:
-            return units, wins, np.repeat(wins[:, None], units.shape[1], axis=1)
-        return units, wins, None
+            self._cell_wins = self._cell_wins.copy()
+        elif has_gaps:
+            self._cell_wins = np.repeat(wins[:, None], units.shape[1], axis=1)
+        return units, wins, self._cell_wins
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        self._set_units(trainer.units, trainer.wins, self._cell_wins)
 
     def _write(self, file: Writer) -> None:
         super()._write(file)

@@ -9,11 +9,12 @@ from instar._base.arguments import check_choice, make_generator
 from instar._base.types import FeatureWeights, Floats, Seed
 from instar._data.data import Data
 from instar._files.fields import Reader, Writer
+from instar._models.base.feed import Learned
 from instar._models.base.prototypes import prototypes_of
 from instar._models.clusters.cluster_model import ClusterModel
 from instar._ops.online import BALANCES, Memory, learn_winners
 from instar._training.clock import Clock
-from instar._training.online.driver import OnlineEpochs, runs_of_steps
+from instar._training.online.driver import OnlineEpochs, Trainer
 from instar._training.rounds import run_rounds
 from instar.schedules import Inverse, Linear, Schedule, ScheduleLike, as_schedule
 
@@ -82,8 +83,8 @@ class CompetitiveLearning(ClusterModel):
 
     _counts_apart = True
 
-    _shares: Floats  # of the recent wins, for the conscience
-    _clock: Clock
+    _shares: Learned[Floats] = Learned()  # of the recent wins, for the conscience
+    _clock: Learned[Clock] = Learned()
 
     def __init__(
         self,
@@ -136,7 +137,9 @@ class CompetitiveLearning(ClusterModel):
         self._set_clock(Clock(0, int(self.n_epochs) * data.counts.n_present))
 
         def epoch(units: Floats, number: int) -> Floats:
-            self._learn(data, rate, generator if self.shuffle else None)
+            trainer = self._trainer(rate, data.counts.n_gapped_parts > 0, None)
+            trainer.learn(data, generator if self.shuffle else None)
+            self._end_steps(trainer, data.counts.n_present)
             return self._prototypes.units
 
         may_stop = rate is not None and rate.is_constant
@@ -158,36 +161,27 @@ class CompetitiveLearning(ClusterModel):
         self._clock = clock
         self._shares = np.full(n_units, 1 / n_units)
 
-    def _learn_chunk(self, data: Data) -> None:
+    def _begin_steps(self, n_rows: int, has_gaps: bool) -> Trainer:
         default = _OPEN_ENDED_RATE if self._clock.is_open_ended else _DEFAULT_RATE
         # A renewal would bring back the surplus units that rivalry sends away.
         memory = self._memory_to_train(renews=self.balance != "rival")
-        self._learn(data, self._rate(default), None, memory)
+        return self._trainer(self._rate(default), has_gaps, memory)
 
-    def _learn(
-        self,
-        data: Data,
-        rate: Schedule | None,
-        shuffler: np.random.Generator | None,
-        memory: Memory | None = None,
-    ) -> None:
+    def _trainer(self, rate: Schedule | None, has_gaps: bool, memory: Memory | None) -> Trainer:
         if self.balance is not None:
             check_choice("balance", self.balance, BALANCES)
             if self._features.metric == "dot":
                 raise ValueError(
                     f"balance={self.balance!r} needs a distance, which metric='dot' is not"
                 )
-        clock = self._clock
-        units, wins, cell_wins = self._copy_to_train(data)
-        if self.balance is not None:
             self._shares = self._shares.copy()
-        for part, order, steps in runs_of_steps(data, clock.step, shuffler):
-            rates = None if rate is None else rate(steps, clock.n_steps)
-            learn_winners(
-                part, order, units, rates, wins, self.balance, self._shares, cell_wins, memory
-            )
-        self._set_units(units, wins, cell_wins)
-        self._clock = clock.after(data.counts.n_present)
+        units, wins, cell_wins = self._copy_to_train(has_gaps)
+        arguments = rate, wins, self.balance, self._shares, cell_wins, memory
+        return Trainer(learn_winners, units, wins, arguments, self._clock)
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        super()._end_steps(trainer, n_rows)
+        self._clock = self._clock.after(n_rows)
 
     def _write(self, file: Writer) -> None:
         super()._write(file)

@@ -15,17 +15,16 @@ from instar._base.types import FeatureWeights, Floats, Seed, TableLike
 from instar._data.data import Data
 from instar._data.held import TooFewRows
 from instar._data.moments import moments_of
-from instar._data.sources import DOUBLE
 from instar._files.fields import Reader, Writer
+from instar._models.base.feed import asks
 from instar._models.base.reports import Report
 from instar._models.clusters.cluster_model import ClusterModel
 from instar._ops.fuzzy import MOST_LOST_DIGITS, FuzzySums, fuzzy_sums
 from instar._ops.online import learn_fuzzily
-from instar._ops.rows import rows_with_gaps
 from instar._ops.search import memberships
 from instar._training.batch.bezdek import Bezdek, count_distinct, safe_exponent
 from instar._training.batch.driver import move_to_means, summarize
-from instar._training.online.driver import runs_of_steps
+from instar._training.online.driver import Trainer
 from instar._training.starts import is_drawn
 
 _LEAST_FIRST_ROWS = 3  # for m="auto"
@@ -124,6 +123,7 @@ class FuzzyCMeans(ClusterModel):
         self.n_threads = n_threads
         self.verbose = verbose
 
+    @asks
     def predict_proba(self, X: TableLike) -> Any:
         """Return the memberships, of shape (n_samples, n_clusters)."""
         data, prototypes = self._open(X)
@@ -189,20 +189,11 @@ class FuzzyCMeans(ClusterModel):
         start = self._prototypes.units
         self._set_units(start, np.ones(len(start)))  # or the first row would draw every center
 
-    def _learn_chunk(self, data: Data) -> None:
-        units, wins, cell_wins = self._copy_to_train(data)
-        memory = self._memory_to_train()
-        for part, order, _ in runs_of_steps(data):
-            if part.dtype == DOUBLE:
-                learn_fuzzily(part, order, units, wins, self.m_, cell_wins, memory)
-                continue
-            # Every step moves every center by very little, which float32 would round away.
-            values = part.read(order).astype(DOUBLE, copy=False)
-            weights = None if part.weights is None else part.weights[order]
-            observed = None if part.observed is None else part.observed[order]
-            wide = rows_with_gaps(values, observed, "euclidean", 1, weights)
-            learn_fuzzily(wide, wide.present, units, wins, self.m_, cell_wins, memory)
-        self._set_units(units, wins, cell_wins)
+    def _begin_steps(self, n_rows: int, has_gaps: bool) -> Trainer:
+        units, wins, cell_wins = self._copy_to_train(has_gaps)
+        arguments = wins, self.m_, cell_wins, self._memory_to_train()
+        # Every step moves every center by very little, which float32 would round away.
+        return Trainer(learn_fuzzily, units, wins, arguments, needs_doubles=True)
 
     def _record_error(self, data: Data) -> float:
         self.objective_ = _objective(data, self._prototypes.units, self.m_)

@@ -15,7 +15,7 @@ from instar._models.clusters.cluster_model import ClusterModel
 from instar._ops.online import learn_winners
 from instar._training.batch.lloyd import Lloyd, inertia
 from instar._training.batch.refinement import Refinement
-from instar._training.online.driver import runs_of_steps
+from instar._training.online.driver import Trainer
 
 
 class KMeans(ClusterModel):
@@ -148,12 +148,10 @@ class KMeans(ClusterModel):
         super()._check_settings()
         check_choice("algorithm", self.algorithm, ("lloyd", "elkan"))
 
-    def _learn_chunk(self, data: Data) -> None:
-        units, wins, cell_wins = self._copy_to_train(data)
-        memory = self._memory_to_train()
-        for part, order, _ in runs_of_steps(data):
-            learn_winners(part, order, units, None, wins, None, None, cell_wins, memory)
-        self._set_units(units, wins, cell_wins)
+    def _begin_steps(self, n_rows: int, has_gaps: bool) -> Trainer:
+        units, wins, cell_wins = self._copy_to_train(has_gaps)
+        arguments = None, wins, None, None, cell_wins, self._memory_to_train()
+        return Trainer(learn_winners, units, wins, arguments)
 
     def _record_error(self, data: Data) -> float:
         self.inertia_ = float(data.total(inertia, self._prototypes.units))

@@ -9,13 +9,14 @@ from instar._base.runtime import thread_count
 from instar._base.types import Floats, Indices, Seed
 from instar._data.data import Data
 from instar._files.fields import Reader, Writer
+from instar._models.base.feed import Learned
 from instar._models.base.prototype_model import PrototypeModel
 from instar._models.base.prototypes import Prototypes, prototypes_of
 from instar._ops.gas import Graph
 from instar._training.clock import Clock
 from instar._training.graph import read_graph, write_graph
 from instar._training.links import Links, links_of_graph
-from instar._training.online.driver import OnlineEpochs
+from instar._training.online.driver import OnlineEpochs, Trainer
 from instar._training.rounds import run_rounds
 from instar.schedules import Schedule, ScheduleLike, as_schedule
 
@@ -33,8 +34,8 @@ class GasModel(PrototypeModel):
     shuffle: bool
     horizon: int | None
     random_state: Seed
-    _graph: Graph
-    _clock: Clock
+    _graph: Learned[Graph] = Learned()
+    _clock: Learned[Clock] = Learned()
 
     def _start(self, data: Data, generator: np.random.Generator, is_chunk: bool) -> Floats:
         raise NotImplementedError
@@ -42,7 +43,7 @@ class GasModel(PrototypeModel):
     def _most_units(self) -> int:
         raise NotImplementedError
 
-    def _learn_epoch(self, data: Data, shuffler: np.random.Generator | None) -> None:
+    def _begin_epoch(self, n_rows: int) -> Trainer:
         raise NotImplementedError
 
     @property
@@ -57,7 +58,9 @@ class GasModel(PrototypeModel):
         self._clock = Clock(0, int(self.n_epochs) * data.counts.n_present)
 
         def epoch(units: Floats, number: int) -> Floats:
-            self._learn_epoch(data, generator if self.shuffle else None)
+            trainer = self._begin_epoch(data.counts.n_present)
+            trainer.learn(data, generator if self.shuffle else None)
+            self._end_steps(trainer, data.counts.n_present)
             return self._prototypes.units
 
         run = OnlineEpochs(data, start, epoch, tol=None)
@@ -80,6 +83,10 @@ class GasModel(PrototypeModel):
     def _begin(self, units: Floats, wins: Floats) -> None:
         self._graph = Graph.empty(len(units))
         self._set_units(units, wins)
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        self._set_units(*trainer.learned())
+        self._clock = self._clock.after(n_rows)
 
     def _set_units(self, units: Floats, wins: Floats) -> None:
         units = units.astype(self._features.dtype, copy=False)

@@ -9,11 +9,12 @@ from instar._base.types import FeatureWeights, Floats, Seed, TableLike
 from instar._data.data import Data
 from instar._data.held import TooFewRows
 from instar._files.fields import Reader, Writer
+from instar._models.base.feed import Learned
 from instar._models.gases.gas_model import GasModel
 from instar._ops.gas import Growth, learn_growing_gas, resized
 from instar._ops.online import Memory
 from instar._training.graph import read_growth, write_growth
-from instar._training.online.driver import runs_of_steps
+from instar._training.online.driver import Trainer
 from instar._training.starts import first_row
 from instar.schedules import Linear, ScheduleLike
 
@@ -79,7 +80,7 @@ class GrowingNeuralGas(GasModel):
     (4, 2)
     """
 
-    _growth: Growth
+    _growth: Learned[Growth] = Learned()
 
     def __init__(
         self,
@@ -148,39 +149,31 @@ class GrowingNeuralGas(GasModel):
         super()._take_hits(hits)
         self._growth = Growth.of(hits)
 
-    def _learn_epoch(self, data: Data, shuffler: np.random.Generator | None) -> None:
-        self._learn(data, min(self._most_units(), data.counts.n_present), shuffler, None)
+    def _begin_epoch(self, n_rows: int) -> Trainer:
+        return self._trainer(n_rows, min(self._most_units(), n_rows), None)
 
-    def _learn_chunk(self, data: Data) -> None:
-        self._learn(data, self._most_units(), None, self._memory_to_train(renews=False))
+    def _begin_steps(self, n_rows: int, has_gaps: bool) -> Trainer:
+        return self._trainer(n_rows, self._most_units(), self._memory_to_train(renews=False))
 
-    def _learn(
-        self,
-        data: Data,
-        max_units: int,
-        shuffler: np.random.Generator | None,
-        memory: Memory | None,
-    ) -> None:
+    def _trainer(self, n_rows: int, max_units: int, memory: Memory | None) -> Trainer:
         clock, max_age, intervals = self._clock, self._max_age(), self._intervals(max_units)
         auto_rate = _OPEN_ENDED_RATE if clock.is_open_ended else _DEFAULT_RATE
         rate = self._schedule("learning_rate", auto_rate, 1)
-        n_units = len(self._prototypes.units)
-        room = max(n_units, min(max_units, n_units + data.counts.n_present // intervals[0] + 1))
+        count = len(self._prototypes.units)
+        room = max(count, min(max_units, count + n_rows // intervals[0] + 1))
 
         units = resized(self._prototypes.exact_units(), room)
         wins = resized(self._prototypes.counts, room)
-        graph, growth = self._graph.resized(room), self._growth.resized(room)
-        for part, order, steps in runs_of_steps(data, clock.step, shuffler):
-            rates = rate(steps, clock.n_steps)
-            n_units = learn_growing_gas(
-                part, order, units, rates, wins, graph, max_age, growth, intervals, n_units, memory
-            )
-        if n_units < room:
-            units, wins = resized(units, n_units), resized(wins, n_units)
-            graph, growth = graph.resized(n_units), growth.resized(n_units)
-        self._graph, self._growth = graph, growth
-        self._set_units(units, wins)
-        self._clock = clock.after(data.counts.n_present)
+        n_units = np.array([count], np.intp)
+        self._graph, self._growth = self._graph.resized(room), self._growth.resized(room)
+        arguments = rate, wins, self._graph, max_age, self._growth, intervals, n_units, memory
+        return Trainer(learn_growing_gas, units, wins, arguments, clock, n_units)
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        super()._end_steps(trainer, n_rows)
+        count = len(self._prototypes.units)
+        if count < len(trainer.units):
+            self._graph, self._growth = self._graph.resized(count), self._growth.resized(count)
 
     def _intervals(self, max_units: int) -> tuple[int, int]:
         """The least and the most rows between splits. The kernel goes by the units within those."""

@@ -12,7 +12,7 @@ from instar._data.data import Data
 from instar._models.gases.gas_model import GasModel
 from instar._ops.gas import learn_gas
 from instar._ops.online import Memory
-from instar._training.online.driver import runs_of_steps
+from instar._training.online.driver import Trainer
 from instar._training.starts import FREE_STARTS, count_to_start, find_start
 from instar.schedules import Exponential, Inverse, Schedule, ScheduleLike
 
@@ -118,23 +118,17 @@ class NeuralGas(GasModel):
         self.n_units = len(centers)
         super()._take_centers(centers)
 
-    def _learn_epoch(self, data: Data, shuffler: np.random.Generator | None) -> None:
-        self._learn(data, shuffler, None)
+    def _begin_epoch(self, n_rows: int) -> Trainer:
+        return self._trainer(None)
 
-    def _learn_chunk(self, data: Data) -> None:
-        self._learn(data, None, self._memory_to_train())
+    def _begin_steps(self, n_rows: int, has_gaps: bool) -> Trainer:
+        return self._trainer(self._memory_to_train())
 
-    def _learn(
-        self, data: Data, shuffler: np.random.Generator | None, memory: Memory | None
-    ) -> None:
-        clock, max_age, (rate, reach) = self._clock, self._max_age(), self._schedules()
+    def _trainer(self, memory: Memory | None) -> Trainer:
         units, wins = self._prototypes.exact_units(), self._prototypes.counts.copy()
-        self._graph = graph = self._graph.resized(len(units))
-        for part, order, steps in runs_of_steps(data, clock.step, shuffler):
-            rates, reaches = rate(steps, clock.n_steps), reach(steps, clock.n_steps)
-            learn_gas(part, order, units, rates, reaches, wins, graph, max_age, memory)
-        self._set_units(units, wins)
-        self._clock = clock.after(data.counts.n_present)
+        self._graph = self._graph.resized(len(units))
+        arguments = *self._schedules(), wins, self._graph, self._max_age(), memory
+        return Trainer(learn_gas, units, wins, arguments, self._clock)
 
     def _schedules(self) -> tuple[Schedule, Schedule]:
         first_reach = _FIRST_REACH_PER_ROOT_UNIT * math.sqrt(len(self._prototypes.units))

@@ -17,10 +17,10 @@ from instar._data.data import Data
 from instar._data.held import TooFewRows
 from instar._data.weights import share_of
 from instar._files.fields import Reader, Writer, require
+from instar._models.base.feed import Learned, asks
 from instar._models.base.prototype_model import PrototypeModel
 from instar._models.base.prototypes import Prototypes
 from instar._models.maps.settings import MapSettings, as_unit_rows
-from instar._ops.online import map_step_on_row
 from instar._ops.rows import Rows, make_rows, total_over
 from instar._ops.search import (
     find_n_nearest,
@@ -36,7 +36,8 @@ from instar._training.epochs import Epochs
 from instar._training.guidance import Guide, without_targets
 from instar._training.link_log import LinkLog
 from instar._training.links import find_links
-from instar._training.online.kohonen import Targets, learn_online, online_epochs
+from instar._training.online.driver import Trainer
+from instar._training.online.kohonen import Targets, learn_with, map_trainer, online_epochs
 from instar._training.rounds import run_rounds
 from instar.schedules import as_schedule
 
@@ -123,8 +124,8 @@ class SOM(MapSettings, PrototypeModel):
     _counts_field = "hits"
 
     lattice_: Lattice
-    _clock: Clock
-    _link_log: LinkLog
+    _clock: Learned[Clock] = Learned()
+    _link_log: Learned[LinkLog] = Learned()
 
     @classmethod
     def from_centers(cls, centers: TableLike, **params: Any) -> Self:
@@ -160,17 +161,15 @@ class SOM(MapSettings, PrototypeModel):
         The first chunk fixes the start, the shape, the scale and the float width. `labels_` and
         `history_` then describe the latest chunk. The arguments are those of `fit`.
         """
-        if sample_weight is None:
-            with self._lock:
-                if self._learn_if_one_row(X):
-                    return self
         return super().partial_fit(X, y, sample_weight)
 
+    @asks
     def project(self, X: TableLike) -> Any:
         """Return the coordinates of each row's winner, of shape (n_samples, n_axes)."""
         data, prototypes = self._open(X)
         return data.per_row(look_up, prototypes.units, self.positions_)
 
+    @asks
     def hits(self, X: TableLike) -> Indices:
         """Count the rows that each unit wins, in an array of the map's shape."""
         counts: Indices
@@ -283,45 +282,26 @@ class SOM(MapSettings, PrototypeModel):
             needs.append(f"scale={self.scale!r}")
         return needs
 
-    def _learn_chunk(self, data: Data, targets: Targets | None = None) -> None:
+    def _begin_steps(self, n_rows: int, has_gaps: bool, targets: Targets | None = None) -> Trainer:
         rule = self._rule_on(self.lattice_, self._clock.is_open_ended)
-        units, counts = self._prototypes.exact_units(), self._prototypes.counts.copy()
-        memory = counts, check_halflife(self.halflife), None
-        units = learn_online(data, units, self.lattice_, rule, self._clock, None, targets, memory)
-        self._set_units(units, counts)
-        self._clock = self._clock.after(data.counts.n_present)
+        units, hits = self._prototypes.exact_units(), self._prototypes.counts.copy()
+        halflife = check_halflife(self.halflife)
+        return map_trainer(units, self.lattice_, rule, self._clock, targets, hits, halflife)
+
+    def _end_steps(self, trainer: Trainer, n_rows: int) -> None:
+        self._set_units(trainer.units.astype(self._features.dtype, copy=False), trainer.wins)
+        self._clock = self._clock.after(n_rows)
 
     def _learn_with_targets(
         self, X: TableLike, sample_weight: ArrayLike | None, targets_for: TargetsFor
     ) -> Self:
         data = self._open_chunk(X, sample_weight)
-        self._learn_chunk(data, targets_for(data, self.lattice_.n_units))
+        n_rows, targets = data.counts.n_present, targets_for(data, self.lattice_.n_units)
+        trainer = self._begin_steps(n_rows, data.counts.n_gapped_parts > 0, targets)
+        self._end_steps(learn_with(targets, trainer, data), n_rows)
         self._record_chunk(data)
         self._note_chunk(data)
         return self
-
-    def _learn_if_one_row(self, X: TableLike) -> bool:
-        """`partial_fit` for one plain row, in a single call of the compiled code."""
-        if "_prototypes" not in self.__dict__:
-            return False
-        lattice, features = self.lattice_, self._features
-        step, n_steps, is_open_ended = self._clock
-        rule = self._rule_on(lattice, is_open_ended)
-        halflife = 0.0 if self.halflife is None else check_halflife(self.halflife)
-        result = map_step_on_row(
-            X, self._prototypes, self.n_threads, lattice.grid, rule, step, n_steps, halflife
-        )
-        if result is None:
-            return False
-        units, counts = result
-        # The named tuples' own constructors would take a tenth of this call.
-        prototypes = tuple.__new__(Prototypes, (features, units, units, counts, None))
-        clock = tuple.__new__(Clock, (step + 1, n_steps, is_open_ended))
-        row = X.copy()
-        link_log = self._link_log.with_row(row, features, units, self.n_threads)
-        self._prototypes, self._clock, self._link_log = prototypes, clock, link_log
-        self._defer_reports(row)
-        return True
 
     def _take_centers(self, centers: Floats) -> None:
         if is_auto(self.shape):
@@ -362,6 +342,11 @@ def learn_with_targets(
 ) -> SOM:
     """A copy of the map after one more chunk. `targets_for` takes it, and the number of units."""
     return copy.copy(som)._learn_with_targets(X, sample_weight, targets_for)
+
+
+def trainer_with_targets(som: SOM, n_rows: int, targets: Targets) -> Trainer:
+    """It leaves the map alone."""
+    return som._begin_steps(n_rows, False, targets)
 
 
 def _count_hits(rows: Rows, units: Floats) -> Indices:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,10 +13,17 @@ from instar._base.runtime import thread_count
 from instar._base.types import Floats, Indices, TableLike
 from instar._data.moments import Moments
 from instar._data.sources import open_source
-from instar._data.targets import class_numbers, merge_classes, read_partial_labels, require_labels
+from instar._data.targets import (
+    KnownClasses,
+    class_numbers,
+    merge_classes,
+    read_partial_labels,
+    require_labels,
+)
 from instar._files.fields import Reader, Writer, require
 from instar._models.base.classifier import Classifier
 from instar._models.base.estimator import trains
+from instar._models.base.feed import Feed, Learned, asks
 from instar._models.base.prototypes import links_of, prototypes_of
 from instar._models.maps.settings import with_map_settings
 from instar._models.maps.supervised import SupervisedMap, row_weights
@@ -51,7 +59,8 @@ class SOMClassifier(SupervisedMap, Classifier):
     array([3, 5])
     """
 
-    _label_weights: Floats  # of the rows so far that had a label, and of those without
+    # Of the rows so far that had a label, and of those without.
+    _label_weights: Learned[Floats] = Learned()
 
     @with_map_settings
     def __init__(
@@ -86,7 +95,6 @@ class SOMClassifier(SupervisedMap, Classifier):
         self._averages *= self._labeled_share  # as a stream of such rows would leave them
         return self._finish(answers)
 
-    @trains
     def partial_fit(
         self,
         X: TableLike,
@@ -95,6 +103,24 @@ class SOMClassifier(SupervisedMap, Classifier):
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Learn from one more chunk of a stream. Classes may first appear in any chunk."""
+        if sample_weight is None and self._feeds(X, y, classes):
+            return self
+        return self._learn_table(X, y, classes, sample_weight)
+
+    @asks
+    def predict(self, X: TableLike) -> Any:
+        """Return the class with the greatest share at each row's winner."""
+        return self._snapshot()._best_classes(X)
+
+    @asks
+    def predict_proba(self, X: TableLike) -> Any:
+        """Return the class shares at each row's winner, of shape (n_samples, n_classes)."""
+        return self._snapshot()._answers_to(X, np.asarray)
+
+    @trains
+    def _learn_table(
+        self, X: TableLike, y: ArrayLike, classes: ArrayLike | None, sample_weight: ArrayLike | None
+    ) -> Self:
         source = open_source(X, "X")
         known = getattr(self, "classes_", None)
         lesson = self._read_lesson(y, source.shape[0], known, classes)
@@ -106,13 +132,31 @@ class SOMClassifier(SupervisedMap, Classifier):
         self._count_labels(lesson.targets, row_weights(sample_weight, source.shape[0]))
         return self._finish(self._spread((self._averages[1:] * prototypes_of(self.som_).counts).T))
 
-    def predict(self, X: TableLike) -> Any:
-        """Return the class with the greatest share at each row's winner."""
-        return self._snapshot()._best_classes(X)
+    def _best_classes(self, X: TableLike) -> Any:
+        return self._answers_to(X, partial(_of_greatest_shares, self.classes_))
 
-    def predict_proba(self, X: TableLike) -> Any:
-        """Return the class shares at each row's winner, of shape (n_samples, n_classes)."""
-        return self._snapshot()._shares(X)
+    def _open_feed(self, room: int) -> Feed | None:
+        if self._labeled_share < _LEAST_SHARE_TO_SMOOTH:  # each answer then depends on all units
+            return None
+        known = KnownClasses(self.classes_, self.unlabeled)
+        targets = np.ones(1 + len(self.classes_))
+        shares = targets[1:]
+
+        def take_target(y: object, announced: object) -> bool:
+            if (number := known.number_of(y, announced)) is None:
+                return False
+            shares.fill(0)
+            shares[number] = 1
+            return True
+
+        return self._feed_of(room, targets, take_target)
+
+    def _close_feed(self, feed: Feed) -> None:
+        labeled, unlabeled = self._label_weights.tolist()
+        for _ in range(feed.feeder.n_taken):  # which rounds as the rows would, one by one
+            labeled += 1
+        self._label_weights = np.array([labeled, unlabeled])
+        super()._close_feed(feed)
 
     def _read_lesson(
         self, y: ArrayLike, n_rows: int, known: NDArray[Any] | None, announced: ArrayLike | None
@@ -163,12 +207,6 @@ class SOMClassifier(SupervisedMap, Classifier):
             links, sums, self._labeled_share, thread_count(self.n_threads)
         )
 
-    def _shares(self, X: TableLike) -> Any:
-        return self._look_up(X, self._answers)
-
-    def _best_classes(self, X: TableLike) -> Any:
-        return self._look_up(X, self.classes_[self._answers.argmax(axis=1)])
-
     def _write(self, file: Writer) -> None:
         super()._write(file)
         self._write_classes(file)
@@ -182,3 +220,8 @@ class SOMClassifier(SupervisedMap, Classifier):
         if file.version > 1:
             self._label_weights = file.floats("label_weights", (2,), least=0)
             require(self._label_weights[0] > 0, "label_weights")
+
+
+def _of_greatest_shares(classes: NDArray[Any], shares: Floats) -> NDArray[Any]:
+    best: Indices = shares.argmax(axis=1)
+    return classes[best]

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from instar._base.types import Floats, TableLike
 from instar._data.sources import open_source
-from instar._data.targets import read_values
+from instar._data.targets import plain_values, read_values
 from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer
 from instar._models.base.estimator import trains
+from instar._models.base.feed import Feed, asks
 from instar._models.maps.supervised import SupervisedMap
 from instar._training.guidance import Lesson
 from instar._training.unit_answers import bin_sums
@@ -57,20 +58,15 @@ class SOMRegressor(SupervisedMap):
         self._averages[1:] += mean[:, None]
         return self._finish()
 
-    @trains
     def partial_fit(
         self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Learn from one more chunk of a stream."""
-        source = open_source(X, "X")
-        targets, is_flat = read_values(y, source.shape[0])
-        if self.__sklearn_is_fitted__():
-            self._check_outputs(targets)
-        else:
-            self._is_flat = is_flat
-        self._learn_chunk(source, Lesson(targets, targets.shape[1]), sample_weight)
-        return self._finish()
+        if sample_weight is None and self._feeds(X, y):
+            return self
+        return self._learn_table(X, y, sample_weight)
 
+    @asks
     def predict(self, X: TableLike) -> Any:
         """Return the mean target at each row's winner."""
         return self._snapshot()._mean_targets(X)
@@ -86,8 +82,31 @@ class SOMRegressor(SupervisedMap):
         explained = 1 - errors / np.where(variances > 0, variances, 1)
         return float(np.where(variances > 0, explained, errors == 0).mean())
 
+    @trains
+    def _learn_table(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        source = open_source(X, "X")
+        targets, is_flat = read_values(y, source.shape[0])
+        if self.__sklearn_is_fitted__():
+            self._check_outputs(targets)
+        else:
+            self._is_flat = is_flat
+        self._learn_chunk(source, Lesson(targets, targets.shape[1]), sample_weight)
+        return self._finish()
+
     def _mean_targets(self, X: TableLike) -> Any:
-        return self._look_up(X, self._answers[:, 0] if self._is_flat else self._answers)
+        return self._answers_to(X, np.ndarray.ravel if self._is_flat else np.asarray)
+
+    def _open_feed(self, room: int) -> Feed | None:
+        targets = np.ones(len(self._averages))
+        own = targets[1:]
+
+        def take_target(y: object, announced: object) -> bool:
+            if (values := plain_values(y, len(own))) is None:
+                return False
+            own[:] = values
+            return True
+
+        return self._feed_of(room, targets, take_target)
 
     def _check_outputs(self, targets: Floats) -> None:
         if targets.shape[1] != self._answers.shape[1]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any, Self, cast
@@ -19,11 +19,13 @@ from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer, require
 from instar._files.storage import read_model, write_model
 from instar._models.base.estimator import Estimator, features_of
-from instar._models.base.prototypes import prototypes_of
+from instar._models.base.feed import Feed, Learned, TakeTarget
+from instar._models.base.learner import after_feed, room_for_feed
+from instar._models.base.prototypes import Prototypes, prototypes_of
 from instar._models.maps.settings import MapSettings, with_map_settings
-from instar._models.maps.som import SOM, fit_guided, learn_with_targets
+from instar._models.maps.som import SOM, fit_guided, learn_with_targets, trainer_with_targets
 from instar._ops.rows import Rows
-from instar._ops.search import find_winners
+from instar._ops.search import find_winners, winner_of_row
 from instar._training.guidance import Guide, Lesson
 from instar._training.online.kohonen import Targets
 from instar._training.unit_answers import best_answers, smoothed
@@ -37,13 +39,15 @@ _LEAST_AVERAGE = 1e-100
 class SupervisedMap(MapSettings, Estimator):
     """The map's fitted attributes and its measures are `som_`'s. It knows only X."""
 
-    som_: SOM
+    som_: Learned[SOM] = Learned()
     # (1 + n_targets, n_units): each unit's running average of 1, which is 0 until a row has
     # reached it, and of the targets. The answers are their ratios.
-    _averages: Floats
-    _answers: Floats  # (n_units + 1, n_targets); the last row is for wholly missing rows
+    _averages: Learned[Floats] = Learned()
+    # (n_units + 1, n_targets); the last row is for wholly missing rows.
+    _answers: Learned[Floats] = Learned()
     _row_moments: Moments | None = None  # of all the rows that were learned under supervision
     _target_moments: Moments | None = None
+    _fed_prototypes: Prototypes | None = None  # only the draft of a feed has them
 
     @with_map_settings
     def __init__(
@@ -112,6 +116,40 @@ class SupervisedMap(MapSettings, Estimator):
             faded = (self._averages[0] < _LEAST_AVERAGE) & (earlier[0] >= _LEAST_AVERAGE)
             self._averages[:, faded] = earlier[:, faded] / earlier[0, faded] * _LEAST_AVERAGE
 
+    def _feed_of(self, room: int, targets: Floats, take_target: TakeTarget) -> Feed | None:
+        """`targets` has a 1, and after it the places that `take_target` fills for each row."""
+        room = min(room, room_for_feed(self.som_))
+        if not room or _share_of_targets(self.supervision):  # each chunk changes the guide
+            return None
+        self._averages = self._averages.copy()
+        trainer = trainer_with_targets(self.som_, room, Targets(targets, self._averages))
+        return Feed(trainer.feeder(self._features, room), trainer, take_target)
+
+    def _show_feed(self, feed: Feed) -> None:
+        self._fed_prototypes = Prototypes.shown(self._features, feed.trainer, self._fed_prototypes)
+
+    def _close_feed(self, feed: Feed) -> None:
+        self.som_ = after_feed(self.som_, feed)
+        self._finish()
+
+    def _answers_to(self, X: TableLike, choose: Callable[[Floats], NDArray[Any]]) -> Any:
+        """`choose` takes a table of answers, and returns the result for each."""
+        if self._fed_prototypes is not None:
+            return choose(self._fed_answer(X, self._fed_prototypes))
+        prototypes = prototypes_of(self.som_)
+        data = prototypes.features.open(X, self.n_threads)
+        return data.per_row(_at_winners, prototypes.units, self._answers, choose)
+
+    def _fed_answer(self, X: TableLike, prototypes: Prototypes) -> Floats:
+        """For one row, in a table. Only a unit that no row has reached needs the others."""
+        label = winner_of_row(X, prototypes, self.n_threads)
+        if label is None:
+            label = self._features.open(X, self.n_threads).per_row(find_winners, prototypes.units)
+        averages = self._averages[:, label.item()]
+        if (reached := averages.item(0)) > 0:
+            return np.asarray(averages[1:] / reached)[None]
+        return self._average_answers()[label]
+
     def _average_answers(self) -> Floats:
         reached = self._averages[0]
         if not reached.any():  # a learning rate of 0
@@ -129,11 +167,6 @@ class SupervisedMap(MapSettings, Estimator):
         self._features = features_of(som)
         self.n_iter_ = som.n_iter_
         return self
-
-    def _look_up(self, X: TableLike, values: NDArray[Any]) -> Any:
-        prototypes = prototypes_of(self.som_)
-        data = prototypes.features.open(X, self.n_threads)
-        return data.per_row(_at_winners, prototypes.units, values)
 
     def _write(self, file: Writer) -> None:
         super()._write(file)
@@ -175,5 +208,8 @@ def _share_of_targets(supervision: object) -> float:
     return share
 
 
-def _at_winners(rows: Rows, units: Floats, values: NDArray[Any]) -> NDArray[Any]:
-    return values[find_winners(rows, units)]  # a wholly missing row's -1 takes the last
+def _at_winners(
+    rows: Rows, units: Floats, answers: Floats, choose: Callable[[Floats], NDArray[Any]]
+) -> NDArray[Any]:
+    winners = find_winners(rows, units)  # a wholly missing row's -1 takes the last
+    return choose(answers[winners]) if len(rows) < len(answers) else choose(answers)[winners]

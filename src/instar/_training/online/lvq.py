@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ from instar._base.types import Floats, Indices
 from instar._data.data import Data
 from instar._data.moments import observed_moments
 from instar._files.fields import Reader, Writer, require
-from instar._ops.lvq import LvqArrays, LvqRule, learn_classes
+from instar._ops.gas import resized
+from instar._ops.lvq import LvqRule, learn_classes
 from instar._ops.rows import make_rows, points_of
 from instar._training.clock import Clock
-from instar._training.online.driver import runs_of_steps
+from instar._training.online.driver import Trainer
 from instar._training.starts import boil_down
 from instar.schedules import Schedule
 
@@ -122,35 +124,24 @@ def _filled(points: Floats, data: Data) -> Floats:
     return points
 
 
-def learn_lvq(
-    data: Data,
-    classes: Indices,
+def lvq_trainer(
     learned: tuple[Floats, Floats, ClassState],
+    n_spare: int,
+    classes: Callable[[Indices], Indices] | Indices,
     rule: LvqRule,
     rate: Schedule,
     clock: Clock,
-    shuffler: np.random.Generator | None = None,
-) -> tuple[Floats, Floats, ClassState]:
-    """One pass. `learned` has the units in float64, their wins and the state, as has the result."""
+) -> tuple[Trainer, ClassState]:
+    """`learned` has the units in float64, their wins and the state. The results have more room."""
     units, wins, state = learned
-    n_spare = int(
-        np.minimum(state.vacancies, np.bincount(classes, None, len(state.vacancies))).sum()
-    )
-    arrays = LvqArrays(
-        np.array([len(units)], np.intp),
+    n_units, room = np.array([len(units)], np.intp), len(units) + n_spare
+    state = ClassState(
+        resized(state.unit_classes, room),
         state.vacancies.copy(),
-        np.append(state.unit_classes, np.zeros(n_spare, np.intp)),
         state.seen.copy(),
         state.margins.copy(),
         None if state.relevances is None else state.relevances.copy(),
     )
-    units = np.vstack([units, np.zeros((n_spare, units.shape[1]))])
-    wins = np.append(wins, np.zeros(n_spare))
-    for part, order, steps in runs_of_steps(data, clock.step, shuffler):
-        rates, step_classes = rate(steps, clock.n_steps), classes[part.row_numbers(order)]
-        learn_classes(part, order, units, rates, step_classes, rule, wins, arrays)
-    kept = slice(arrays.n_units[0])
-    state = ClassState(
-        arrays.unit_classes[kept], arrays.vacancies, arrays.seen, arrays.margins, arrays.relevances
-    )
-    return units[kept], wins[kept], state
+    wins = resized(wins, room)
+    arguments = rate, classes, rule, wins, state, n_units
+    return Trainer(learn_classes, resized(units, room), wins, arguments, clock, n_units), state
