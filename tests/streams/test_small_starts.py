@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs
-from models import PROTOTYPE_MODELS, for_each, learned
+from models import PROTOTYPE_MODELS, SUPERVISED_MAPS, for_each, learned
 from numpy.testing import assert_array_equal
 
 import instar
-from instar import SOM, KMeans
+from instar import SOM, KMeans, SOMClassifier, SOMRegressor
 
 
 @pytest.mark.parametrize("cuts", [range(1, 40), [2, 4, 5, 30], [1]])
@@ -28,6 +28,38 @@ def test_a_stream_starts_from_one_row_a_unit(make, scale, cuts, dtype, rng, tmp_
     assert learned(model) == learned(expected)
     assert_array_equal(model.counts_, expected.counts_)
     assert_array_equal(model.labels_, model.predict(chunk))
+
+
+@pytest.mark.parametrize("cuts", [range(1, 40), [1, 4, 5, 30], [1]])
+@for_each(SUPERVISED_MAPS)
+def test_a_supervised_map_holds_the_targets_too(make, cuts, dtype, rng):
+    X, y = blobs(rng, 40, dtype=dtype)[0], np.r_[5, 3, 9, 3, 1, rng.integers(9, size=35)]
+    X[2] = np.nan
+    model = make()
+    for rows, targets in zip(np.split(X, cuts), np.split(y, cuts), strict=True):
+        model = pickle.loads(pickle.dumps(model.partial_fit(rows, targets)))
+    present = np.r_[0, 1, 3:7]
+    announced = [[9]] if hasattr(model, "classes_") else []
+    expected = make().partial_fit(X[present], y[present], *announced).partial_fit(X[7:], y[7:])
+    assert learned(model) == learned(expected)
+    assert_array_equal(model.predict(X), expected.predict(X))
+    assert_array_equal(model.som_.labels_, model.som_.predict(rows))
+
+
+def test_while_a_supervised_map_holds_rows(rng, tmp_path):
+    X = rng.normal(size=(9, 2))
+    model = SOMRegressor(4).partial_fit(X[:1], X[:1])
+    for call in (lambda: model.predict(X), lambda: model.save(tmp_path / "model.npz")):
+        with pytest.raises(ValueError, match="holds 1 of the 4 rows"):
+            call()
+    with pytest.raises(ValueError, match="y has 1 columns, but the model has 2"):
+        model.partial_fit(X, X[:, 0])
+    assert model.fit(X, X[:, 0]).partial_fit(X, X[:, 0]).predict(X).shape == (9,)
+
+    y = ["b", None, "a", "b", "a", None, "c", "a", "b"]
+    model = SOMClassifier(4).partial_fit(X[:1], y[:1]).partial_fit(X[1:2], y[1:2])
+    expected = SOMClassifier(4).partial_fit(X[:4], y[:4]).partial_fit(X[4:], y[4:])
+    assert learned(model.partial_fit(X[2:], y[2:])) == learned(expected)
 
 
 def test_while_rows_are_held(rng):

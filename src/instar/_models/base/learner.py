@@ -16,7 +16,6 @@ from instar._data.held import HeldRows, TooFewRows
 from instar._data.intake import Accepts
 from instar._data.ruling import warn_of_ruling_columns
 from instar._data.sources import Source, is_dask, is_frame, open_source
-from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer, require
 from instar._models.base.counting import Counting
 from instar._models.base.estimator import trains
@@ -212,41 +211,26 @@ class Learner(Transformer, Counting, Reporter):
 
     def _take_chunk(self, X: TableLike, sample_weight: ArrayLike | None) -> None:
         if self._held is not None:
-            self._hold(X, sample_weight, self._held)
+            self._hold(open_source(X, "X"), sample_weight, self._held)
             return
         try:
             data = self._open_chunk(X, sample_weight)
         except TooFewRows as shortage:
-            if self._features.has_levels:  # which a first chunk fixes, and a few rows would lack
-                raise
             del self._features
             source = open_source(X, "X")
-            features = self._new_features(source)
-            n_rows = features.open_to_learn(source, self.n_threads, sample_weight).counts.n_present
-            held = HeldRows.none(features, max(shortage.n_wanted, n_rows + 1))
-            self._hold(source, sample_weight, held)
+            self._hold(source, sample_weight, begin_holding(self, source, sample_weight, shortage))
             return
         if data.counts.n_present:
             self._learn_chunk(data)
         self._record_chunk(data)
         self._note_chunk(data)
 
-    def _hold(self, X: TableLike, sample_weight: ArrayLike | None, held: HeldRows) -> None:
-        """The stream starts from just the rows wanted, so it does not matter how they were cut."""
-        data = held.features.open_to_learn(X, self.n_threads, sample_weight)
-        held, n_taken = held.filled_from(data)
-        self._held = held
-        if not held.are_enough:
-            return
-        del self._held
-        self._take_chunk(*held.as_chunk())
-        if n_taken < data.n_rows:
-            weights = read_weights(sample_weight, data.n_rows)
-            rest = data.source.rows(n_taken, data.n_rows)
-            self._take_chunk(rest, None if weights is None else weights[n_taken:])
+    def _hold(self, source: Source, sample_weight: ArrayLike | None, held: HeldRows) -> None:
+        self._held, chunks = held.after(source, sample_weight, self.n_threads)
+        for chunk in chunks:
+            self._take_chunk(chunk.source, chunk.weights)
         if self.__sklearn_is_fitted__():
-            self._record_chunk(self._open_chunk(data.source, sample_weight))
-            self.n_iter_ = 1
+            record_as_first_chunk(self, source, sample_weight)
 
     def _open_chunk(self, X: TableLike, sample_weight: ArrayLike | None) -> Data:
         if self.__sklearn_is_fitted__():
@@ -315,6 +299,23 @@ class Learner(Transformer, Counting, Reporter):
             require(self._residual_sums[1:].all(), "residual_sums")
         if file.has("history"):
             self.history_ = file.floats("history", (None,))
+
+
+def begin_holding(
+    model: Learner, source: Source, sample_weight: ArrayLike | None, shortage: TooFewRows
+) -> HeldRows:
+    """No rows yet, for a model whose first chunk was too small."""
+    features = model._new_features(source)
+    if features.with_levels(source, is_chunk=True).has_levels:
+        raise shortage  # a first chunk fixes the levels, and a few rows would lack some
+    n_rows = features.open_to_learn(source, model.n_threads, sample_weight).counts.n_present
+    return HeldRows.none(features, max(shortage.n_wanted, n_rows + 1))
+
+
+def record_as_first_chunk(model: Learner, source: Source, sample_weight: ArrayLike | None) -> None:
+    """Report on the whole of the chunk that ended the holding, as it was learned in pieces."""
+    model._record_chunk(model._open_chunk(source, sample_weight))
+    model.n_iter_ = 1
 
 
 def room_for_feed(model: Learner) -> int:

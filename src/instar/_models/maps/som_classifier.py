@@ -128,8 +128,11 @@ class SOMClassifier(SupervisedMap, Classifier):
             self._label_weights = np.zeros(2)
         elif len(known) < len(self.classes_):
             self._make_room(class_numbers(self.classes_, known))
-        self._learn_chunk(source, lesson, sample_weight)
-        self._count_labels(lesson.targets, row_weights(sample_weight, source.shape[0]))
+        return self._take_chunk(source, lesson, sample_weight)
+
+    def _learn_lesson(self, X: TableLike, lesson: Lesson, sample_weight: ArrayLike | None) -> Self:
+        self._learn_chunk(X, lesson, sample_weight)
+        self._count_labels(lesson.targets, row_weights(sample_weight, len(lesson.targets)))
         return self._finish(self._spread((self._averages[1:] * prototypes_of(self.som_).counts).T))
 
     def _best_classes(self, X: TableLike) -> Any:
@@ -177,6 +180,10 @@ class SOMClassifier(SupervisedMap, Classifier):
 
     def _make_room(self, places: Indices) -> None:
         """For new classes, given the places of the old among all."""
+        if self._held is not None:
+            numbers = np.append(places, -1)[self._held.targets]  # a row without a label keeps -1
+            self._held = self._held._replace(targets=numbers)
+            return
         averages = np.zeros((1 + len(self.classes_), self._averages.shape[1]))
         averages[np.r_[0, 1 + places]] = self._averages
         self._averages = averages

@@ -86,12 +86,11 @@ class SOMRegressor(SupervisedMap):
     def _learn_table(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         source = open_source(X, "X")
         targets, is_flat = read_values(y, source.shape[0])
-        if self.__sklearn_is_fitted__():
+        if self.__sklearn_is_fitted__() or self._held is not None:
             self._check_outputs(targets)
         else:
             self._is_flat = is_flat
-        self._learn_chunk(source, Lesson(targets, targets.shape[1]), sample_weight)
-        return self._finish()
+        return self._take_chunk(source, Lesson(targets, targets.shape[1]), sample_weight)
 
     def _mean_targets(self, X: TableLike) -> Any:
         return self._answers_to(X, np.ndarray.ravel if self._is_flat else np.asarray)
@@ -109,9 +108,10 @@ class SOMRegressor(SupervisedMap):
         return self._feed_of(room, targets, take_target)
 
     def _check_outputs(self, targets: Floats) -> None:
-        if targets.shape[1] != self._answers.shape[1]:
+        known = self._answers if self._held is None else self._held.targets
+        if known is not None and targets.shape[1] != known.shape[1]:
             raise ValueError(
-                f"y has {targets.shape[1]} columns, but the model has {self._answers.shape[1]}"
+                f"y has {targets.shape[1]} columns, but the model has {known.shape[1]}"
             )
 
     def __sklearn_tags__(self) -> Any:

@@ -14,13 +14,20 @@ from numpy.typing import ArrayLike, NDArray
 from instar._base.arguments import is_auto
 from instar._base.types import Floats, Indices, TableLike
 from instar._data.data import Data
+from instar._data.held import TooFewRows
 from instar._data.moments import Moments, merge_moments, moments_of
+from instar._data.sources import Source
 from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer, require
 from instar._files.storage import read_model, write_model
-from instar._models.base.estimator import Estimator, features_of
+from instar._models.base.estimator import Estimator, features_of, not_fitted
 from instar._models.base.feed import Feed, Learned, TakeTarget
-from instar._models.base.learner import after_feed, room_for_feed
+from instar._models.base.learner import (
+    after_feed,
+    begin_holding,
+    record_as_first_chunk,
+    room_for_feed,
+)
 from instar._models.base.prototypes import Prototypes, prototypes_of
 from instar._models.maps.settings import MapSettings, with_map_settings
 from instar._models.maps.som import SOM, fit_guided, learn_with_targets, trainer_with_targets
@@ -77,11 +84,14 @@ class SupervisedMap(MapSettings, Estimator):
         self, X: TableLike, lesson: Lesson, sample_weight: ArrayLike | None
     ) -> tuple[Indices, Floats]:
         """Returns the winners, and the rows' weights, which are zero for those without one."""
-        self._row_moments = self._target_moments = None
-        som = SOM(**_for_map(self.get_params()))
-        self.som_ = fit_guided(som, X, sample_weight, partial(self._guide, lesson, sample_weight))
+        self._held = self._row_moments = self._target_moments = None
+        guide_for = partial(self._guide, lesson, sample_weight)
+        self.som_ = fit_guided(self._new_map(), X, sample_weight, guide_for)
         winners = np.asarray(self.som_.labels_)
         return np.maximum(winners, 0), row_weights(sample_weight, len(winners)) * (winners >= 0)
+
+    def _new_map(self) -> SOM:
+        return SOM(**_for_map(self.get_params()))
 
     def _guide(self, lesson: Lesson, sample_weight: ArrayLike | None, data: Data) -> Guide | None:
         share = _share_of_targets(self.supervision)
@@ -101,6 +111,25 @@ class SupervisedMap(MapSettings, Estimator):
         answers = best_answers(self.som_.lattice_, winners, weights, sums, squares)
         self._averages = np.vstack([np.ones(len(answers)), answers.T])
 
+    def _take_chunk(self, source: Source, lesson: Lesson, sample_weight: ArrayLike | None) -> Self:
+        """Learn it, or hold it until the map can start."""
+        if (held := self._held) is None:
+            try:
+                return self._learn_lesson(source, lesson, sample_weight)
+            except TooFewRows as shortage:
+                held = begin_holding(self._new_map(), source, sample_weight, shortage)
+        self._held, chunks = held.after(source, sample_weight, self.n_threads, lesson.targets)
+        for chunk in chunks:
+            self._learn_lesson(chunk.source, lesson._replace(targets=chunk.targets), chunk.weights)
+        if chunks:
+            record_as_first_chunk(self.som_, source, sample_weight)
+            self.n_iter_ = self.som_.n_iter_
+        return self
+
+    def _learn_lesson(self, X: TableLike, lesson: Lesson, sample_weight: ArrayLike | None) -> Self:
+        self._learn_chunk(X, lesson, sample_weight)
+        return self._finish()
+
     def _learn_chunk(self, X: TableLike, lesson: Lesson, sample_weight: ArrayLike | None) -> None:
         earlier = self._averages if self.__sklearn_is_fitted__() else None
 
@@ -110,7 +139,7 @@ class SupervisedMap(MapSettings, Estimator):
             guide = self._guide(lesson, sample_weight, data)
             return Targets(lesson.with_ones, self._averages, guide)
 
-        som = SOM(**_for_map(self.get_params())) if earlier is None else self.som_
+        som = self._new_map() if earlier is None else self.som_
         self.som_ = learn_with_targets(som, X, sample_weight, targets_for)
         if earlier is not None:
             faded = (self._averages[0] < _LEAST_AVERAGE) & (earlier[0] >= _LEAST_AVERAGE)
@@ -167,6 +196,11 @@ class SupervisedMap(MapSettings, Estimator):
         self._features = features_of(som)
         self.n_iter_ = som.n_iter_
         return self
+
+    def _store(self, file: Writer) -> None:
+        if self._held is not None:  # a file has no place for their targets
+            raise not_fitted(self)
+        self._write(file)
 
     def _write(self, file: Writer) -> None:
         super()._write(file)
