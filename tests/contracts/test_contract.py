@@ -63,7 +63,7 @@ def size(request, monkeypatch):
     """A small table is copied. A large one is read in place, or transposed."""
     if request.param == "large":
         monkeypatch.setattr("instar._data.layout.BLOCK_BYTES", 1)
-        monkeypatch.setattr("instar._data.layout._LEAST_FEATURES_IN_PLACE", 1)
+        monkeypatch.setattr("instar._data.layout.LEAST_FEATURES_IN_PLACE", 1)
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS.keys())
