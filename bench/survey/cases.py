@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bench.survey.forms import FORMS
+
 
 class Call(NamedTuple):
     model: str
@@ -13,7 +15,7 @@ class Call(NamedTuple):
     n_features: int
     n_units: int  # for ART, the most categories; for FuzzyART, whose peer has no cap, nothing
     dtype: str = "float32"
-    form: str = "array"  # or "frame", "memmap", "weighted", "gaps"
+    form: str = "array"  # see forms.py
     settings: tuple[tuple[str, Any], ...] = ()
 
     def __str__(self) -> str:
@@ -61,7 +63,64 @@ OTHERS = [
 ONLINE = ("algorithm", "online")
 
 
-def all_calls() -> Iterator[Call]:
+# A few rows, a chunk and a table, for each feature and form.
+TINY, CHUNK, TABLE = (10, 11, 16), (700, 11, 49), (200_000, 37, 81)
+FEATURES = {
+    "KMeans": ["outlier_score", "aggregate", "describe", "drivers"],
+    "SOM": ["outlier_score", "Segments.predict"],
+    "NeuralGas": ["partial_fit"],
+    "GrowingNeuralGas": ["partial_fit"],
+    "LVQ": ["partial_fit", "predict", "predict_proba"],
+    "SOMClassifier": ["partial_fit", "predict", "predict_proba"],
+    "SOMRegressor": ["partial_fit", "predict"],
+    "FuzzyART": ["outlier_score"],
+    "FuzzyARTMAP": ["partial_fit", "predict_proba"],
+    "HypersphereART": ["partial_fit", "predict", "outlier_score"],
+}
+NEWER_FITS = ["NeuralGas", "GrowingNeuralGas", "LVQ", "HypersphereART"]
+NEWER_FITS += ["SOMClassifier", "SOMRegressor"]
+WITHOUT_ROWS = ("u_matrix", "segment", "save", "load", "pickle")  # they take none
+
+
+def all_calls() -> list[Call]:
+    """With each call on another form of table comes the same call on an array."""
+    calls = [*_calls_by_shape(), *_calls_by_feature(), *_calls_by_form()]
+    return list(dict.fromkeys(each for call in calls for each in (call, on_array(call))))
+
+
+def on_array(call: Call) -> Call:
+    return call._replace(form="array")
+
+
+def _calls_by_feature() -> Iterator[Call]:
+    for model, methods in FEATURES.items():
+        for shape in (TINY, CHUNK, MIDDLE):
+            yield from (Call(model, method, *shape, "float64") for method in methods)
+    for shape in (SMALL[0], CHUNK, MIDDLE):
+        yield from (Call(model, "fit", *shape, "float64") for model in NEWER_FITS)
+        yield Call("SOMClassifier", "fit", *shape, settings=(("supervision", "auto"),))
+        yield Call("KMeans", "fit", *shape, settings=(("scale", "robust"),))
+        yield Call("KMeans", "choose_n_clusters", *shape[:2], 8)
+    for shape in (CHUNK, (1, 64, 2_500)):
+        for method in ("links", "kmeans", "ward", "average"):
+            yield Call("SOM", "segment", *shape, settings=(("method", method),))
+        for model in ("KMeans", "SOM", "GrowingNeuralGas", "FuzzyART", "SOMClassifier"):
+            yield from (Call(model, method, *shape) for method in ("save", "load", "pickle"))
+
+
+def _calls_by_form() -> Iterator[Call]:
+    for form in FORMS:
+        for shape in ((1, *TINY[1:]), CHUNK, MIDDLE if form == "list" else TABLE):
+            yield Call("KMeans", "predict", *shape, form=form)
+            yield Call("KMeans", "partial_fit", *shape, form=form)
+            if shape[0] > 1:
+                yield Call("KMeans", "fit", *shape, form=form)
+                yield Call("KMeans", "describe", *shape, form=form)
+    for form in ("gaps", "frame with gaps"):
+        yield from (Call("SOM", "impute", *shape, form=form) for shape in (TINY, CHUNK, TABLE))
+
+
+def _calls_by_shape() -> Iterator[Call]:
     for number, shape in enumerate(SMALL + LARGE):
         dtype = ("float64", "float32")[number % 2]
         for model in ("KMeans", "SOM", "FuzzyCMeans"):
@@ -77,9 +136,6 @@ def all_calls() -> Iterator[Call]:
         yield Call("KMeans", "predict", *shape)
     for model in OTHERS:
         yield from (Call(model, method, *MIDDLE) for method in ("fit", "partial_fit", "predict"))
-    for form in ("frame", "memmap", "weighted"):
-        yield Call("KMeans", "fit", *MIDDLE, "float64", form)
-    yield Call("SOM", "impute", *MIDDLE, form="gaps")
     yield Call("SOM", "segment", *MIDDLE)
     variants = [("metric", metric) for metric in ("manhattan", "chebyshev", "cosine", "dot")]
     variants += [("neighborhood", "bubble"), ("neighborhood", "epanechnikov"), ("lattice", "hex")]

@@ -1,17 +1,21 @@
 """Each side turns a call into a function to time, or into None if it has no such call."""
 
 import math
+import pickle
 import tempfile
 from collections.abc import Callable
 from copy import copy
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from bench.contenders import common_start
 from bench.survey.cases import Call, make_rows
+from bench.survey.forms import FORMS, OTHER_CELLS
 
 N_ROUNDS = 10
+N_CLASSES = 5
 VIGILANCE = 0.85
 
 
@@ -30,66 +34,94 @@ def _tables(call: Call) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _in_form(call: Call, X: np.ndarray) -> tuple[object, dict]:
-    if call.form == "frame":
-        import pandas as pd
+    if call.form == "weighted" and "fit" in call.method:
+        return X, {"sample_weight": np.random.default_rng(0).random(len(X))}
+    return FORMS[call.form](X), {}
 
-        return pd.DataFrame(X).copy().add_prefix("x"), {}
-    if call.form == "memmap":
-        mapped = np.memmap(tempfile.TemporaryFile(), X.dtype, "w+", shape=X.shape)  # noqa: SIM115
-        mapped[:] = X
-        return mapped, {}
-    draws = np.random.default_rng(0).random
-    if call.form == "gaps":
-        X[draws(X.shape) < 0.1] = np.nan
-    return X, {"sample_weight": draws(len(X))} if call.form == "weighted" else {}
+
+def _new_model(call: Call, others: np.ndarray) -> object:
+    import instar
+
+    side = math.isqrt(call.n_units)
+    wanted = dict.fromkeys(["n_clusters", "n_units", "max_units"], call.n_units)
+    wanted |= {"shape": (side, side), "prototypes_per_class": call.n_units // N_CLASSES + 1}
+    wanted |= {"max_iter": N_ROUNDS, "n_epochs": n_passes(call), "tol": 0, "random_state": 0}
+    wanted |= {"m": 1.5, "vigilance": VIGILANCE, "binarize": 10}
+    wanted["bounds"] = others.min(0), others.max(0)
+    wanted["max_categories"] = 10**6 if call.model == "FuzzyART" else call.n_units
+    if call.model not in ("Instar", "GrowingNeuralGas"):
+        wanted["init"] = _start(call, others)
+    model = getattr(instar, call.model)()
+    wanted |= dict(call.settings)
+    return model.set_params(**{k: v for k, v in wanted.items() if k in model.get_params()})
+
+
+def _start(call: Call, others: np.ndarray) -> object:
+    start = common_start(others, call.n_units)
+    if call.form not in OTHER_CELLS:
+        return start
+    start = FORMS[call.form](start)
+    return start.toarray() + 1e-3 * others[: call.n_units] if call.form == "sparse" else start
 
 
 def ours(call: Call) -> Callable:
     import instar
 
     X, others = _tables(call)
-    side, start = math.isqrt(call.n_units), common_start(others, call.n_units)
-    wanted = {"n_clusters": call.n_units, "shape": (side, side), "max_iter": N_ROUNDS, "tol": 0}
-    wanted |= {"n_epochs": n_passes(call), "m": 1.5, "vigilance": VIGILANCE, "binarize": 10}
-    wanted |= {
-        "bounds": (others.min(0), others.max(0)),
-        "max_categories": 10**6 if call.model == "FuzzyART" else call.n_units,
-        "random_state": 0,
-    }
-    wanted |= {} if call.model == "Instar" else {"init": start}
-    model = getattr(instar, call.model)()
-    model.set_params(
-        **{k: v for k, v in wanted.items() if k in model.get_params()} | dict(call.settings)
-    )
+    model, y = _new_model(call, others), np.arange(call.n_rows) % N_CLASSES
     X, options = _in_form(call, X)
-    y = np.arange(call.n_rows) % 5
+    if call.method == "choose_n_clusters":
+        return partial(instar.choose_n_clusters, X, range(1, call.n_units + 1))
     if call.method != "fit":
-        model.partial_fit(others, np.arange(len(others)) % 5)
+        model.partial_fit(FORMS[call.form](others), np.arange(len(others)) % N_CLASSES)
     if "fit" in call.method:
         is_stream = call.method == "partial_fit" and call.n_rows > 1
         return lambda: getattr(copy(model) if is_stream else model, call.method)(X, y, **options)
-    arguments = {"u_matrix": (), "segment": (5,), "winners": (X, 2)}.get(call.method, (X,))
+    if call.method in ("save", "load", "pickle"):
+        return _storing(model, call.method)
+    if call.method == "segment":
+        return partial(model.segment, 5, **dict(call.settings))
+    if call.method == "Segments.predict":
+        return partial(model.segment(5).predict, X)
+    arguments = {"u_matrix": (), "winners": (X, 2), "aggregate": (X, y)}.get(call.method, (X,))
     return partial(getattr(model, call.method), *arguments)
 
 
+def _storing(model: object, method: str) -> Callable:
+    import instar
+
+    folder = tempfile.TemporaryDirectory()  # which lasts as long as the function
+
+    def path() -> Path:
+        return Path(folder.name, "model.npz")
+
+    model.save(path())
+    return {
+        "save": lambda: model.save(path()),
+        "load": lambda: instar.load(path()),
+        "pickle": lambda: pickle.loads(pickle.dumps(model)),
+    }[method]
+
+
 def scikit_learn(call: Call) -> Callable | None:
-    if call.model != "KMeans" or call.method in ("winners", "quantize"):
+    methods = ("fit", "partial_fit", "predict", "transform", "score")
+    is_refused = "gaps" in call.form or call.form in ("categories", "text")
+    if call.model != "KMeans" or call.method not in methods or call.settings or is_refused:
         return None
     from sklearn.cluster import KMeans, MiniBatchKMeans
 
     X, others = _tables(call)
     kind = MiniBatchKMeans if call.method == "partial_fit" else KMeans
-    model = kind(call.n_units, init=common_start(others, call.n_units), n_init=1, tol=0, max_iter=1)
+    model = kind(call.n_units, init=_start(call, others), n_init=1, tol=0, max_iter=1)
     X, options = _in_form(call, X)
     if call.method != "fit":
-        model.fit(others)
+        model.fit(FORMS[call.form](others))
     return partial(getattr(model.set_params(max_iter=N_ROUNDS), call.method), X, **options)
 
 
 def _is_plain_map(call: Call) -> bool:
-    return (
-        call.model == "SOM" and call.form == "array" and set(dict(call.settings)) <= {"algorithm"}
-    )
+    is_plain = call.form == "array" and set(dict(call.settings)) <= {"algorithm"}
+    return call.model == "SOM" and is_plain
 
 
 def mini_som(call: Call) -> Callable | None:
