@@ -10,6 +10,12 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m cython --version
+    RESULT_VARIABLE lacks_cython OUTPUT_QUIET ERROR_QUIET
+)
+if(lacks_cython)
+    message(FATAL_ERROR "${Python_EXECUTABLE} lacks Cython. Install it, or set Python_EXECUTABLE")
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS targets.py "${header}")
 
 set(system unix)
@@ -82,6 +88,9 @@ if(NOT APPLE)
     target_link_options(instar PRIVATE LINKER:-z,nodelete)
 endif()
 
+if(NOT INSTAR_TARGETS)
+    message(FATAL_ERROR "INSTAR_TARGETS must list at least one of ${all_targets}")
+endif()
 foreach(target IN LISTS INSTAR_TARGETS)
     if(NOT target IN_LIST all_targets)
         message(FATAL_ERROR "INSTAR_TARGETS may list ${all_targets}, but has ${target}")

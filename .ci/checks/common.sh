@@ -62,6 +62,13 @@ expect_targets() {
     "${@:2}" -m instar.selfcheck
 }
 
+# Write ./cc, which has the last word on flags: at -O3 a sanitized build is many times slower.
+sanitize=-fsanitize=address,undefined,float-cast-overflow
+sanitizing_compiler() {
+    printf '#!/bin/sh\nexec gcc "$@" -O1 -g1 %s -fno-sanitize-recover=all\n' $sanitize >cc
+    chmod +x cc
+}
+
 # stress_program OUTPUT COMPILER [FLAG...]: compile the stress test of the thread pool.
 stress_program() {
     "${@:2}" -O2 -Wall -Wextra -Werror -pthread -I"$root/ccore/platform" \

@@ -67,7 +67,7 @@ def enums(start: str) -> list[str]:
 
 def pxd() -> str:
     lines = [
-        "# instar's kernels for Cython callers. docs/embedding.md gives layouts and threading.",
+        "# instar's kernels for Cython callers. docs/c-interface.md gives layouts and threading.",
         f"# {NOTICE}",
         "#",
         "# Arrays belong to the caller. No function needs the GIL.",

@@ -1,8 +1,8 @@
-/* Which targets this processor and its operating system can run, of those that setup.py built. */
+/* Which targets this processor and its operating system can run, of those that were built. */
 #ifndef INSTAR_CPU_H
 #define INSTAR_CPU_H
 
-#if defined(BUILT_AVX2) && (defined(__x86_64__) || defined(_M_X64))
+#if (defined(BUILT_AVX2) || defined(BUILT_AVX512)) && (defined(__x86_64__) || defined(_M_X64))
 #ifdef _MSC_VER
 #include <intrin.h>
 #define read_cpuid(leaf, r) __cpuidex((int *)(r), leaf, 0)

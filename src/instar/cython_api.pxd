@@ -1,4 +1,4 @@
-# instar's kernels for Cython callers. docs/embedding.md gives layouts and threading.
+# instar's kernels for Cython callers. docs/c-interface.md gives layouts and threading.
 # Generated from ccore/capi/table.py. Do not edit.
 #
 # Arrays belong to the caller. No function needs the GIL.

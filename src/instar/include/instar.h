@@ -1,4 +1,4 @@
-/* instar's kernels for C and C++. docs/embedding.md gives layouts, ownership and threading.
+/* instar's kernels for C and C++. docs/c-interface.md gives layouts, ownership and threading.
  *
  * With libinstar: link with -linstar, and call instar_search_f32 and the rest, on any thread. Its
  * CMake package and instar.pc define INSTAR_LINKED, which is implied where there is no Python.h.
