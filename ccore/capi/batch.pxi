@@ -20,7 +20,7 @@ cdef void close_batch(void* handle) noexcept nogil:
     cdef Batch* batch = <Batch*>handle
     if batch.stepper != NULL:
         batch.handle.kernels.close_batch(batch.stepper)
-    end(&batch.opening)
+    free_scratch(&batch.opening)
 
 
 cdef void copy_if_slow_to_read(Call* call, Table* table) noexcept nogil:
@@ -110,11 +110,12 @@ cdef int open_batch(
     if n_rows != 0:
         open_rows(&call, batch, weights)
     batch.opening = call
+    call.readers, call.n_scratch = NULL, 0  # which are now the handle's
     if call.status == INSTAR_OK:
         handle[0] = batch
     else:
         discard(batch)
-    return call.status
+    return end(&call)
 
 
 cdef Batch* begin_on_batch(Call* call, Py_ssize_t real_bytes, void* handle) noexcept nogil:

@@ -9,8 +9,15 @@ cdef enum:
 cdef extern from *:
     const Py_ssize_t MOST_CELLS "(PY_SSIZE_T_MAX / 16)"  # so that no count of bytes overflows
 
+cdef extern from "float_mode.h" nogil:
+    ctypedef struct float_mode:
+        pass
+    void enter_default_mode(float_mode* callers) noexcept
+    void restore_mode(const float_mode* callers) noexcept
+
 cdef struct Call:
     int status
+    float_mode callers_mode
     const Kernels* kernels
     Py_ssize_t real_bytes
     Team team
@@ -24,6 +31,7 @@ cdef const Kernels* kernels_for(Py_ssize_t real_bytes) noexcept nogil:
 
 
 cdef void begin(Call* call, Py_ssize_t real_bytes, int n_threads) noexcept nogil:
+    enter_default_mode(&call.callers_mode)
     call.status = INSTAR_OK
     call.kernels = kernels_for(real_bytes)
     call.real_bytes = real_bytes
@@ -35,12 +43,18 @@ cdef void begin(Call* call, Py_ssize_t real_bytes, int n_threads) noexcept nogil
     require(call, n_threads > 0)
 
 
-cdef int end(Call* call) noexcept nogil:
+cdef void free_scratch(Call* call) noexcept nogil:
     cdef int at
     if call.readers != NULL:
         call.kernels.close_readers(call.readers)
     for at in range(call.n_scratch):
         call.kernels.allocator.deallocate(call.scratch[at])
+
+
+cdef int end(Call* call) noexcept nogil:
+    """Every way out after `begin` leads through this."""
+    free_scratch(call)
+    restore_mode(&call.callers_mode)
     return call.status
 
 

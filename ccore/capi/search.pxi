@@ -47,11 +47,11 @@ cdef int prepare(
     Py_ssize_t real_bytes, const void* centers, Py_ssize_t n_units, Py_ssize_t n_features,
     int metric, Py_ssize_t usual_n_rows, void** handle,
 ) noexcept nogil:
-    cdef Call call
-    begin(&call, real_bytes, 1)
     if handle == NULL:
         return INSTAR_BAD_ARGUMENT
     handle[0] = NULL
+    cdef Call call
+    begin(&call, real_bytes, 1)
     cdef Table like = table_of(&call, centers, usual_n_rows, n_features, metric)
     if not check_centers(&call, centers, n_units, n_features):
         return end(&call)

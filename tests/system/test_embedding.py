@@ -1,6 +1,8 @@
 """The C functions give the Python classes' results, and refuse what they cannot use."""
 
+import platform
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -221,6 +223,40 @@ def test_arguments_that_do_not_go_together(rng):
     function("discard")(handle)
     with pytest.raises(ValueError, match="name must be one of"):
         api.ctypes_function("search")
+
+
+@pytest.mark.skipif(
+    (platform.libc_ver()[0], platform.machine()) != ("glibc", "x86_64"), reason="its constants"
+)
+def test_the_callers_floating_point_mode_neither_counts_nor_changes():
+    """Simulations often trap on overflow and NaN, which the kernels make and handle."""
+    script = f"""
+        import ctypes, sys
+        sys.path.insert(0, {str(Path(__file__).parents[1])!r})
+        import numpy as np
+        from c_calls import Arguments
+
+        libm = ctypes.CDLL("libm.so.6")
+        traps, upward, all_flags = 0x0D, 0x800, 0x3D
+        X, results = 1e30 * np.random.default_rng(0).random((3000, 9), np.float32), []
+        for is_odd in True, False:
+            given, mode = Arguments(X, max_iter=3), ctypes.create_string_buffer(32)
+            libm.fegetenv(mode)
+            libm.feclearexcept(all_flags)
+            libm.feenableexcept(traps * is_odd)
+            libm.fesetround(upward * is_odd)
+            with given.opened():
+                for name in "search", "seed_centers", "kmeans_fit", "fuzzy_fit", "map_fit":
+                    given.run(name)
+                assert given.status("kmeans_fit", tol=np.nan)
+            assert given.status("prepare", handle=None)
+            # The rounding of a sum shows the mode of the vector unit, which fegetround does not.
+            print(libm.fetestexcept(traps), 1 + float(len(X)) ** -9 > 1)
+            libm.fesetenv(mode)
+            results.append(given["centers"].tobytes())
+        print(results[0] == results[1])
+    """
+    assert output_of(script).split() == ["0", "True", "0", "False", "True"]
 
 
 def test_the_version_and_the_texts_of_statuses():
