@@ -4,7 +4,7 @@ cdef void check_scales(Call* call, const void* scales, Py_ssize_t n_features) no
     cdef Py_ssize_t feature
     if require(call, scales != NULL):
         for feature in range(n_features):
-            require(call, 0 <= cell_of(call, scales, feature) <= DBL_MAX, INSTAR_BAD_VALUE)
+            require_value(call, 0 <= cell_of(call, scales, feature) <= DBL_MAX)
 
 
 cdef void check_constants(Call* call, const Table* table, const Network* network) noexcept nogil:
@@ -19,7 +19,7 @@ cdef void check_constants(Call* call, const Table* table, const Network* network
             continue
         for row in range(table.n_rows):
             cell = cell_of(call, table.values, row * table.n_features + feature)
-            require(call, cell == cell_of(call, first, feature), INSTAR_BAD_VALUE)
+            require_value(call, cell == cell_of(call, first, feature))
 
 
 cdef Network network_of(
@@ -100,7 +100,7 @@ cdef int art_learn(
         blank[0] = network.zero_category
         for row in range(next_row, n_rows):
             labels[row] = -1
-        require(&call, next_row == n_rows, INSTAR_FULL)
+        require_or(&call, next_row == n_rows, INSTAR_FULL)
     return end(&call)
 
 

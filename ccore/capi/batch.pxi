@@ -80,7 +80,7 @@ cdef void open_rows(Call* call, Batch* batch, const double* weights) noexcept no
     batch.labels = <Py_ssize_t*>room(call, table.n_rows, sizeof(Py_ssize_t))
     if call.status == INSTAR_OK:
         batch.stepper = call.kernels.open_batch(table, batch.n_units, &shortcuts, batch.labels)
-        require(call, batch.stepper != NULL, INSTAR_NO_MEMORY)
+        require_or(call, batch.stepper != NULL, INSTAR_NO_MEMORY)
 
 
 cdef int open_batch(
@@ -183,14 +183,14 @@ cdef bint check_trainable(Call* call, const Batch* batch) noexcept nogil:
     """Refuse rows whose sums would lose their digits."""
     cdef const Table* table = &batch.table
     cdef Py_ssize_t large_row = 0, nonzero_row = 0
-    if not require(call, batch.weight >= LEAST_WEIGHT, INSTAR_BAD_VALUE):
+    if not require_value(call, batch.weight >= LEAST_WEIGHT):
         return False
     if call.real_bytes == 4 or table.metric == COSINE:
         return True
     succeeded(call, call.kernels.find_bad_row(&call.team, table, LEAST_CELL, &large_row))
     if call.status == INSTAR_OK and large_row == table.n_rows:
         succeeded(call, call.kernels.find_bad_row(&call.team, table, DBL_MIN, &nonzero_row))
-        require(call, nonzero_row == table.n_rows, INSTAR_BAD_VALUE)
+        require_value(call, nonzero_row == table.n_rows)
     return call.status == INSTAR_OK
 
 

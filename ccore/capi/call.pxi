@@ -39,7 +39,7 @@ cdef void begin(Call* call, Py_ssize_t real_bytes, int n_threads) noexcept nogil
     call.team.n_threads = min(n_threads, engine.max_threads)
     call.readers = NULL
     call.n_scratch = 0
-    require(call, call.kernels != NULL, INSTAR_NO_TARGET)
+    require_or(call, call.kernels != NULL, INSTAR_NO_TARGET)
     require(call, n_threads > 0)
 
 
@@ -58,23 +58,31 @@ cdef int end(Call* call) noexcept nogil:
     return call.status
 
 
-cdef inline bint require(Call* call, bint holds, int fault=INSTAR_BAD_ARGUMENT) noexcept nogil:
+cdef inline bint require_or(Call* call, bint holds, int fault) noexcept nogil:
     """Returns whether the call is still sound."""
     if call.status == INSTAR_OK and not holds:
         call.status = fault
     return call.status == INSTAR_OK
 
 
+cdef inline bint require(Call* call, bint holds) noexcept nogil:
+    return require_or(call, holds, INSTAR_BAD_ARGUMENT)
+
+
+cdef inline bint require_value(Call* call, bint holds) noexcept nogil:
+    return require_or(call, holds, INSTAR_BAD_VALUE)
+
+
 cdef inline bint succeeded(Call* call, Status status) noexcept nogil:
     require(call, status != REFUSED)
-    return require(call, status == DONE, INSTAR_NO_MEMORY)  # nothing interrupts these calls
+    return require_or(call, status == DONE, INSTAR_NO_MEMORY)  # nothing interrupts these calls
 
 
 cdef void* allocate(Call* call, Py_ssize_t count, size_t item_size) noexcept nogil:
     cdef void* block = NULL
-    if require(call, <double>count * item_size < PY_SSIZE_T_MAX, INSTAR_NO_MEMORY):
+    if require_or(call, <double>count * item_size < PY_SSIZE_T_MAX, INSTAR_NO_MEMORY):
         block = call.kernels.allocator.allocate(max(count, 1) * item_size)
-        require(call, block != NULL, INSTAR_NO_MEMORY)
+        require_or(call, block != NULL, INSTAR_NO_MEMORY)
     return block
 
 
@@ -107,7 +115,7 @@ cdef bint check_range(
     if values != NULL and call.status == INSTAR_OK:
         for at in range(count):
             holds &= 0 <= values[at] <= most
-    return require(call, holds, INSTAR_BAD_VALUE)
+    return require_value(call, holds)
 
 
 cdef bint check_indices(
@@ -119,4 +127,4 @@ cdef bint check_indices(
     if indices != NULL and call.status == INSTAR_OK:
         for at in range(count):
             holds &= 0 <= indices[at] < stop
-    return require(call, holds, INSTAR_BAD_VALUE)
+    return require_value(call, holds)

@@ -14,7 +14,7 @@ cdef void check_start(Call* call, const Table* table, const OnlineSteps* steps) 
     if add_inverse_lengths(call, kernels, &units) and units.metric == COSINE:
         for unit in range(units.n_rows):
             inverse = units.inverse_lengths[unit]
-            require(call, inverse == 0 or fabs(inverse - 1) < ROUNDING_SLACK, INSTAR_BAD_VALUE)
+            require_value(call, inverse == 0 or fabs(inverse - 1) < ROUNDING_SLACK)
 
 
 cdef void check_steps(Call* call, const Table* table, const OnlineSteps* steps) noexcept nogil:

@@ -63,7 +63,7 @@ cdef int prepare(
     made.codebook = call.kernels.prepare(&like, centers, n_units)
     made.n_units, made.n_features = n_units, n_features
     made.metric = metric
-    if require(&call, made.codebook != NULL, INSTAR_NO_MEMORY):
+    if require_or(&call, made.codebook != NULL, INSTAR_NO_MEMORY):
         handle[0] = made
     else:
         discard(made)

@@ -121,7 +121,7 @@ cdef Move begin_move(
     if require(call, sums != NULL and centers != NULL):
         for at in range(sums_size(batch)):
             are_finite &= fabs(sums[at]) <= DBL_MAX
-    require(call, are_finite, INSTAR_BAD_VALUE)
+    require_value(call, are_finite)
     take_centers(call, batch, centers)
     cdef const Table* table = &batch.table
     return Move(table.metric, batch.n_units, table.n_features, batch.centers, batch.centers, 0, 0)
@@ -134,7 +134,7 @@ cdef double check_totals(Call* call, const Batch* batch, const double* weights) 
     if check_range(call, weights, batch.n_units, DBL_MAX):
         for unit in range(batch.n_units):
             weight += weights[unit]
-    require(call, 0 < weight <= DBL_MAX, INSTAR_BAD_VALUE)
+    require_value(call, 0 < weight <= DBL_MAX)
     return weight
 
 

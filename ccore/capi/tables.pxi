@@ -50,7 +50,7 @@ cdef void set_strides(
     storage.cell_stride = feature_stride * call.real_bytes
     call.readers = call.kernels.open_readers(table, call.team.n_threads)
     storage.reader = call.readers
-    require(call, call.readers != NULL, INSTAR_NO_MEMORY)
+    require_or(call, call.readers != NULL, INSTAR_NO_MEMORY)
 
 
 cdef bint check_cells(Call* call, const Kernels* kernels, const Table* table) noexcept nogil:
@@ -59,7 +59,7 @@ cdef bint check_cells(Call* call, const Kernels* kernels, const Table* table) no
     cdef double limit = GREATEST_FLOAT32 if call.real_bytes == 4 else GREATEST_FLOAT64
     if call.status == INSTAR_OK:
         succeeded(call, kernels.find_bad_row(&call.team, table, limit, &bad_row))
-    return require(call, bad_row == table.n_rows, INSTAR_BAD_VALUE)
+    return require_value(call, bad_row == table.n_rows)
 
 
 cdef bint check_centers(

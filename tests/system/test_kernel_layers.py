@@ -86,6 +86,13 @@ def test_no_file_needs_an_interpreter_to_start():
     assert not statements
 
 
+def test_no_function_has_a_default_argument_that_the_interpreter_would_set():
+    """Cython takes a literal as it stands. In libinstar any other default would be zero."""
+    for path in [*KERNELS.rglob("*.pxi"), *KERNELS.parent.glob("capi/*.pxi")]:
+        for parameters in re.findall(r"(?m)^cdef [^(=\n]*\(([^:]*):", code_of(path)):
+            assert not re.search(r"=(?! *(-?[\d.]+|NULL|True|False)\s*[,)])", parameters), path
+
+
 def test_rules_and_geometries_have_names_of_their_own():
     code = "".join(map(code_of, INCLUDED))
     for pattern in r'OnlineRule\(\s*name="(.+?)"', r'add_geometry\("(.+?)"':
