@@ -9,6 +9,7 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN, FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport (
+    INT64_MAX,
     UINT64_MAX,
     int8_t,
     int16_t,

@@ -52,6 +52,8 @@ cdef extern from "simd.h" nogil:
     uint64_t v_not_above(vec a, vec b)  # a bit for each lane; set for NaN too
     real v_least(vec a)
     real v_total(vec a)
+    vec v_evens(vec a, vec b)  # lanes 0, 2, ... of a, and then of b
+    vec v_odds(vec a, vec b)
 
     wide w_set(double a)
     wide w_load(const double* p)
@@ -69,6 +71,8 @@ cdef extern from "simd.h" nogil:
     wide w_if_less(wide a, wide b, wide yes, wide no)
     double w_least(wide a)
     double w_total(wide a)
+    wide w_evens(wide a, wide b)
+    wide w_odds(wide a, wide b)
 
     ivec i_zero()
     ivec i_load(const int16_t* p)

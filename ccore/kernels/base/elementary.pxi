@@ -70,6 +70,31 @@ cdef inline real v_greatest(vec x) noexcept nogil:
     return -v_least(v_sub(v_set(0), x))
 
 
+cdef inline vec v_reduce_each(bint adds, const real* vectors) noexcept nogil:
+    """Lane i gets the total of vector i, or else its least. Far quicker than one at a time."""
+    cdef vec tree[2 * LANES]
+    cdef vec evens, odds
+    cdef int i
+    for i in range(LANES):
+        tree[i] = v_load(vectors + i * LANES)
+    for i in range(LANES - 1):
+        evens, odds = v_evens(tree[2 * i], tree[2 * i + 1]), v_odds(tree[2 * i], tree[2 * i + 1])
+        tree[LANES + i] = v_add(evens, odds) if adds else v_min(evens, odds)
+    return tree[2 * LANES - 2]
+
+
+cdef inline wide w_total_each(const double* vectors) noexcept nogil:
+    cdef wide tree[2 * WIDE_LANES]
+    cdef int i
+    for i in range(WIDE_LANES):
+        tree[i] = w_load(vectors + i * WIDE_LANES)
+    for i in range(WIDE_LANES - 1):
+        tree[WIDE_LANES + i] = w_add(
+            w_evens(tree[2 * i], tree[2 * i + 1]), w_odds(tree[2 * i], tree[2 * i + 1])
+        )
+    return tree[2 * WIDE_LANES - 2]
+
+
 cdef inline wide widen(const real* cells, Py_ssize_t n_left) noexcept nogil:
     if REAL_BITS == 32:
         return w_widen_some(<const float*>cells, n_left)

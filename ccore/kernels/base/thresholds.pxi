@@ -17,6 +17,7 @@ cdef enum:
     # With this many of both, partial sums would be large, and threads share out the units instead.
     LEAST_FEATURES_TO_SUM_BY_UNIT = 128
     LEAST_UNITS_TO_SUM_BY_UNIT = 16
+    MOST_ENTRIES = 32  # counted together: whole vectors, and no more rows than a reader holds
 
 # Fetching rows
 cdef enum:
@@ -62,6 +63,7 @@ cdef enum:
     ROWS_PER_DISTANCE_BIN = 8  # a finer order than this would not show in a cohort
     MOST_DISTANCE_BINS = 256  # for each unit, which keeps the counters in a cache
     QUEUE_LENGTH = 64  # entries that wait, while their unresolved rows are fetched
+    MOST_CHANGES = 64  # bundles whose new winners wait, to be scattered to their rows together
     N_MIDDLE_ROWS = 64  # a rough middle and scale only make shortlists a little longer
 
 # The sketch

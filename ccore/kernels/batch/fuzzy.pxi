@@ -35,6 +35,7 @@ cdef inline void pull_tile(
         for v in range(n_vecs):
             pulls[v] = w_load(block.pulls + (r * n_vecs + v) * WIDE_LANES)
         prefetch_next_run(&rows, cells)  # this block is in cache, so the next can come
+        prefetch(sums + n_features * width + r * SUMS_ALIGN)  # the next tile's
         for f in range(n_features):
             for v in range(n_vecs):
                 totals[f][v] = w_fma(w_set(cells[f]), pulls[v], totals[f][v])

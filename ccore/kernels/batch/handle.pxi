@@ -77,7 +77,9 @@ cdef Status find_winners(
             return status
 
     if cohorts.count > 0:
-        status = search_cohorts(team, table, cohorts, centers, batch.labels, &has_served)
+        status = search_cohorts(
+            team, table, cohorts, centers, batch.labels, batch.tally.marks, &has_served
+        )
         if status != DONE or has_served:
             route[0] = BY_SKETCHED_COHORTS if cohorts.n_axes > 0 else BY_COHORTS
             return status
@@ -146,6 +148,7 @@ cdef Status step_batch(
 ) noexcept nogil:
     """Find each row's winner, and summarize each unit's rows. `route` tells how they were found."""
     cdef Batch* batch = <Batch*>handle
+    cdef bint had_cohorts = batch.cohorts.count > 0
     cdef Status status = find_winners(team, batch, centers, route)
     batch.n_searches += 1
     if status != DONE:
@@ -156,8 +159,9 @@ cdef Status step_batch(
     # Cohorts never write the label of a blank row.
     if batch.table.observed != NULL and route[0] != BY_COHORTS:
         unlabel_blank_rows(&batch.table, batch.labels)
+    cdef bint are_marked = had_cohorts and route[0] != BY_SCREENS
     status = update_tally(
-        team, &batch.table, batch.labels, centers, measures, &batch.tally, summary
+        team, &batch.table, batch.labels, are_marked, centers, measures, &batch.tally, summary
     )
     if status == DONE and batch.table.observed != NULL and not measures:
         return stretch_errors(team, batch, centers, summary.errors)

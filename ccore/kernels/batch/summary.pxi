@@ -20,6 +20,7 @@ cdef struct Tally:
     Py_ssize_t n_units
     bint can_follow_moves  # else the next update counts afresh
     Py_ssize_t* counted  # the labels that the sums stand for; -1 for a row that is not in them
+    uint8_t* marks  # see Counting
     double* anchors  # (n_units, n_features)
     double* sums  # (n_units, tally_width)
     Peak* peaks
@@ -30,6 +31,7 @@ cdef struct Tally:
 cdef struct Reading:
     const Table* table
     const Tally* tally
+    const Py_ssize_t* labels
     const real* centers
     const Summary* summary
     bint may_recount
@@ -42,6 +44,7 @@ cdef Tally take_tally(Arena* arena, const Table* table, Py_ssize_t n_units) noex
     if is_sparse(table):  # which is counted afresh
         return kept
     kept.counted = <Py_ssize_t*>take(arena, table.n_rows, sizeof(Py_ssize_t))
+    kept.marks = <uint8_t*>take(arena, table.n_rows + MARKS_AT_ONCE, 1)
     kept.anchors = <double*>take(arena, n_units * table.n_features, sizeof(double))
     kept.sums = <double*>take(arena, n_units * tally_width(table), sizeof(double))
     kept.peaks = <Peak*>take(arena, n_units, sizeof(Peak))
@@ -150,38 +153,73 @@ cdef bint any_stale(const Tally* kept) noexcept nogil:
     return False
 
 
+cdef void mark_moved(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Reading* job = <Reading*>context
+    cdef const Py_ssize_t* labels = job.labels
+    cdef const Py_ssize_t* counted = job.tally.counted
+    cdef uint8_t* marks = job.tally.marks
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        marks[row] = labels[row] != counted[row]
+
+
+cdef void mark_stale(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    """The rows of stale units are uncounted."""
+    cdef const Reading* job = <Reading*>context
+    cdef const Py_ssize_t* labels = job.labels
+    cdef Tally kept = job.tally[0]
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        if labels[row] >= 0 and kept.is_stale[labels[row]]:
+            kept.counted[row], kept.marks[row] = -1, 1
+
+
+cdef Status count_into(Team* team, const Reading* job, Count count) noexcept nogil:
+    cdef const Tally* kept = job.tally
+    if count != MOVES:
+        memset(kept.marks, 0, job.table.n_rows + MARKS_AT_ONCE)
+    return tally_marked(
+        team, job.table, job.labels, kept.counted, kept.marks, kept.anchors, kept.n_units, count,
+        kept.sums,
+    )
+
+
 cdef Status update_tally(
-    Team* team, const Table* table, const Py_ssize_t* labels, const void* centers, bint measures,
-    Tally* kept, Summary* summary,
+    Team* team, const Table* table, const Py_ssize_t* labels, bint are_marked, const void* centers,
+    bint measures, Tally* kept, Summary* summary,
 ) noexcept nogil:
-    """Bring a tally up to date with `labels`, in which only a blank row may have -1."""
-    cdef Py_ssize_t row, unit, n_units = kept.n_units, width = tally_width(table)
+    """Bring a tally up to date with `labels`, in which only a blank row may have -1.
+
+    They `are_marked` if the tally's marks show just those that have changed since the last update.
+    """
+    cdef Py_ssize_t unit, n_units = kept.n_units, width = tally_width(table)
     if is_sparse(table):
         return summarize_sparse(team, table, labels, centers, n_units, measures, summary)
     cdef Count count = MEASURED if measures else MOVES if kept.can_follow_moves else AFRESH
     kept.can_follow_moves = False  # until this has succeeded
+    cdef Reading job = Reading(table, kept, labels, <const real*>centers, summary, False)
+    cdef Status status = DONE
     if count != MOVES:
         copy_centers(table, <const real*>centers, n_units, kept.anchors)
         clear_peaks(kept, table.n_features, 0, n_units)
-    cdef Status status = tally(
-        team, table, labels, kept.counted, kept.anchors, n_units, count, kept.sums
-    )
+    elif not are_marked:
+        status = for_spans(team, mark_moved, &job, table.n_rows, 8, CACHE_LINE)
+    if status == DONE:
+        status = count_into(team, &job, count)
     summary.distance = 0
     if status == DONE and measures:
         for unit in range(n_units):
             summary.distance += kept.sums[(unit + 1) * width + DISTANCE_SUM]
 
-    cdef Reading job = Reading(table, kept, <const real*>centers, summary, False)
     cdef int n_recounts = 0
     while status == DONE:
         job.may_recount = n_recounts < MOST_RECOUNTS
         status = for_spans(team, read_units, &job, n_units, 48 * table.n_features, 1)
         if status != DONE or not any_stale(kept):
             break
-        for row in range(table.n_rows):
-            unit = labels[row]
-            kept.counted[row] = -1 if unit < 0 or kept.is_stale[unit] else unit
-        status = tally(team, table, labels, kept.counted, kept.anchors, n_units, MOVES, kept.sums)
+        status = for_spans(team, mark_stale, &job, table.n_rows, 16, CACHE_LINE)
+        if status == DONE:
+            status = count_into(team, &job, MOVES)
         n_recounts += 1
     kept.can_follow_moves = status == DONE
     return status
@@ -196,4 +234,4 @@ cdef Status summarize(
     cdef Tally kept = take_tally(&arena, table, n_units)
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    return release(&arena, update_tally(team, table, labels, centers, False, &kept, summary))
+    return release(&arena, update_tally(team, table, labels, False, centers, False, &kept, summary))

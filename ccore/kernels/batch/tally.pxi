@@ -5,12 +5,15 @@
 
 cdef enum:
     LISTING_SPAN = 1 << 14
+    MARKS_AT_ONCE = 64  # the bits of a word
+    N_STRANDS = 4  # of a span, taken in turn: neighbours often share a unit, and wait for its sums
 
 
 cdef struct Counting:
     const Table* table
     const Py_ssize_t* labels  # -1 for a row that is not to be counted
     Py_ssize_t* counted  # the labels that the sums stand for
+    uint8_t* marks  # 1 for a row where those differ, else 0; in whole MARKS_AT_ONCE
     Codebook anchors
     bint measures  # whether to sum the rows' distances from the anchors too
     double* sums
@@ -21,72 +24,159 @@ cdef struct Counting:
     Py_ssize_t* ends  # of each unit's entries
 
 
-cdef inline void count_row(
-    bint masked, const Counting* job, Py_ssize_t row, Py_ssize_t unit, double weight,
-    Py_ssize_t later_row, double* all_sums,
+# A few rows that come or go. Each stage of counting them is a short loop of its own.
+cdef struct Entries:
+    Py_ssize_t count
+    Py_ssize_t rows[MOST_ENTRIES]
+    Py_ssize_t units[MOST_ENTRIES]
+    double weights[MOST_ENTRIES]  # negative for a row that goes
+    Py_ssize_t later_rows[MOST_ENTRIES]  # to be fetched meanwhile
+    double squares[MOST_ENTRIES * WIDE_LANES]  # of the deviations, lane by lane
+
+
+cdef inline Py_ssize_t enter_row(
+    Entries* entries, Py_ssize_t count, Py_ssize_t row, Py_ssize_t unit, double sign,
+    Py_ssize_t later_row,
 ) noexcept nogil:
-    cdef Py_ssize_t at, n_features = job.table.n_features, width = tally_width(job.table)
-    cdef const real* cells = load_row(job.table, row)
-    cdef const char* later = locate_row(job.table, later_row)
-    cdef const double* anchor = job.anchors.exact + unit * n_features
-    cdef double* sums = all_sums + unit * width
-    cdef double* cell_weights = sums + round_up(n_features, SUMS_ALIGN)
-    cdef double factor = inverse_length_of(job.table, row)
-    cdef wide difference, seen, squares = w_set(0)
-    for at from 0 <= at < n_features by WIDE_LANES:
-        prefetch_cell(job.table, later, at)
-        difference = deviation(cells, factor, anchor, at, n_features)
-        if masked:
-            seen = if_observed(difference, w_set(weight))
-            w_store(cell_weights + at, w_add(w_load(cell_weights + at), seen))
-            difference = if_observed(difference, difference)
-        w_store(sums + at, w_fma(difference, w_set(weight), w_load(sums + at)))
-        squares = w_fma(difference, difference, squares)
-    cdef double square = w_total(squares)
-    sums[width + SQUARE_SUM] += weight * square
-    sums[width + WEIGHT_SUM] += weight
-    if not job.measures:
+    """Returns the new count."""
+    entries.rows[count], entries.units[count] = row, unit
+    entries.weights[count], entries.later_rows[count] = sign, later_row
+    return count + (unit >= 0)
+
+
+cdef inline void add_deviations(
+    bint masked, bint is_narrow, const Table* table, const double* anchors, Entries* entries,
+    double* all_sums,
+) noexcept nogil:
+    cdef const real* rows[MOST_ENTRIES]
+    cdef const char* later[MOST_ENTRIES]
+    cdef double factors[MOST_ENTRIES]
+    cdef Py_ssize_t entry, at, count = entries.count
+    cdef Py_ssize_t n_features = table.n_features, width = tally_width(table)
+    cdef Py_ssize_t n_padded = WIDE_LANES if is_narrow else round_up(n_features, WIDE_LANES)
+    cdef Py_ssize_t to_weights = round_up(n_features, SUMS_ALIGN)
+    cdef const double* anchor
+    cdef double* sums
+    cdef wide weight, difference, seen, squares
+    load_rows(table, entries.rows, count, rows)
+    for entry in range(count):
+        later[entry] = locate_row(table, entries.later_rows[entry])
+    for entry in range(count):
+        factors[entry] = inverse_length_of(table, entries.rows[entry])
+    for entry in range(count):
+        anchor = anchors + entries.units[entry] * n_features
+        sums = all_sums + entries.units[entry] * width
+        weight, squares = w_set(entries.weights[entry]), w_set(0)
+        prefetch_cell(table, later[entry], n_padded - 1)
+        for at from 0 <= at < n_padded by WIDE_LANES:
+            prefetch_cell(table, later[entry], at)
+            difference = deviation(rows[entry], factors[entry], anchor, at, n_features)
+            if masked:
+                seen = if_observed(difference, weight)
+                w_store(sums + to_weights + at, w_add(w_load(sums + to_weights + at), seen))
+                difference = if_observed(difference, difference)
+            w_store(sums + at, w_fma(difference, weight, w_load(sums + at)))
+            squares = w_fma(difference, difference, squares)
+        w_store(entries.squares + entry * WIDE_LANES, squares)
+
+
+cdef inline void measure_entries(
+    const Counting* job, const Table* table, const Entries* entries, const double* squares,
+    double* distances,
+) noexcept nogil:
+    cdef Py_ssize_t at, count = entries.count
+    cdef wide square
+    cdef double least = INFINITY
+    for at from 0 <= at < count by WIDE_LANES:
+        square = w_load(squares + at)
+        w_store(distances + at, w_sqrt(square))
+        least = min(least, w_least(square))
+    if table.metric == EUCLIDEAN and table.observed == NULL and least > SQUARES_FADE:
         return
-    if job.anchors.metric == EUCLIDEAN and square > SQUARES_FADE:
-        if masked:
-            square *= stretch_of(job.table, row)
-        sums[width + DISTANCE_SUM] += weight * sqrt(square)
-    else:
-        sums[width + DISTANCE_SUM] += weight * distance_to(&job.anchors, unit, job.table, row)
+    for at in range(count):
+        if table.metric != EUCLIDEAN or not squares[at] > SQUARES_FADE:
+            distances[at] = distance_to(&job.anchors, entries.units[at], table, entries.rows[at])
+        elif table.observed != NULL:
+            distances[at] = sqrt(squares[at] * stretch_of(table, entries.rows[at]))
 
 
-cdef inline void enter_row(
-    const Counting* job, Py_ssize_t row, Py_ssize_t unit, double sign, Py_ssize_t later_row,
-    double* sums,
+cdef void count_entries(
+    const Counting* job, const Table* table, Entries* entries, Py_ssize_t count, double* sums
 ) noexcept nogil:
-    """Add a row to a unit's sums or take it away, while a later one is fetched."""
-    if unit >= 0 and job.anchors.has_gaps:
-        count_row(True, job, row, unit, sign * weight_of(job.table, row), later_row, sums)
-    elif unit >= 0:
-        count_row(False, job, row, unit, sign * weight_of(job.table, row), later_row, sums)
+    cdef Py_ssize_t at, width = tally_width(table)
+    cdef double squares[MOST_ENTRIES]
+    cdef double distances[MOST_ENTRIES]
+    cdef double* end
+    entries.count = count
+    if table.weights != NULL:
+        for at in range(count):
+            entries.weights[at] *= table.weights[entries.rows[at]]
+    if table.observed != NULL:
+        add_deviations(True, False, table, job.anchors.exact, entries, sums)
+    elif table.n_features <= WIDE_LANES:
+        add_deviations(False, True, table, job.anchors.exact, entries, sums)
+    else:
+        add_deviations(False, False, table, job.anchors.exact, entries, sums)
+
+    for at in range(count, round_up(count, WIDE_LANES)):
+        w_store(entries.squares + at * WIDE_LANES, w_set(1))
+    for at from 0 <= at < count by WIDE_LANES:
+        w_store(squares + at, w_total_each(entries.squares + at * WIDE_LANES))
+    cdef bint measures = job.measures
+    if measures:
+        measure_entries(job, table, entries, squares, distances)
+    for at in range(count):
+        end = sums + (entries.units[at] + 1) * width
+        end[SQUARE_SUM] += entries.weights[at] * squares[at]
+        end[WEIGHT_SUM] += entries.weights[at]
+        if measures:
+            end[DISTANCE_SUM] += entries.weights[at] * distances[at]
+
+
+cdef void add_all_rows(
+    void* context, Py_ssize_t start, Py_ssize_t stop, int worker, double* sums
+) noexcept nogil:
+    cdef const Counting* job = <Counting*>context
+    cdef const Table* table = reader_of(job.table, worker)
+    cdef const Py_ssize_t* labels = job.labels
+    cdef Py_ssize_t* counted = job.counted
+    cdef Py_ssize_t first, at, row, count, n_ahead = rows_ahead(table)
+    cdef Py_ssize_t length = (stop - start + N_STRANDS - 1) // N_STRANDS
+    cdef Entries entries
+    cdef int strand
+    for first from 0 <= first < length by MOST_ENTRIES // N_STRANDS:
+        count = 0
+        for at in range(first, min(first + MOST_ENTRIES // N_STRANDS, length)):
+            for strand in range(N_STRANDS):
+                row = start + strand * length + at
+                if row < stop:
+                    counted[row] = labels[row]
+                    count = enter_row(
+                        &entries, count, row, labels[row], 1, min(row + n_ahead, stop - 1)
+                    )
+        count_entries(job, table, &entries, count, sums)
 
 
 cdef void move_rows(
     void* context, Py_ssize_t start, Py_ssize_t stop, int worker, double* sums
 ) noexcept nogil:
-    cdef Counting job = (<Counting*>context)[0]  # copies, which no store to `sums` can touch
-    cdef Table table = reader_of(job.table, worker)[0]
-    cdef Py_ssize_t at, row, later, n_ahead = rows_ahead(&table)
-    job.table = &table
-    if job.moved == NULL:
-        for row in range(start, stop):
-            enter_row(&job, row, job.labels[row], 1, min(row + n_ahead, stop - 1), sums)
-            job.counted[row] = job.labels[row]
-        return
-    for at in range(start, stop):
-        row = job.moved[at]
-        later = job.moved[min(at + n_ahead, stop - 1)]
-        prefetch_cell(&table, locate_row(&table, later), table.n_features - 1)
-        prefetch(job.labels + later)
-        prefetch_to_write(job.counted + later)
-        enter_row(&job, row, job.labels[row], 1, later, sums)
-        enter_row(&job, row, job.counted[row], -1, later, sums)
-        job.counted[row] = job.labels[row]
+    cdef const Counting* job = <Counting*>context
+    cdef const Table* table = reader_of(job.table, worker)
+    cdef const Py_ssize_t* labels = job.labels
+    cdef const Py_ssize_t* moved = job.moved
+    cdef Py_ssize_t* counted = job.counted
+    cdef Py_ssize_t first, at, row, later, count, n_ahead = rows_ahead(table)
+    cdef Entries entries
+    for first from start <= first < stop by MOST_ENTRIES // 2:
+        count = 0
+        for at in range(first, min(first + MOST_ENTRIES // 2, stop)):
+            row, later = moved[at], moved[min(at + n_ahead, stop - 1)]
+            prefetch(labels + later)
+            prefetch_to_write(counted + later)
+            count = enter_row(&entries, count, row, labels[row], 1, later)
+            count = enter_row(&entries, count, row, counted[row], -1, later)
+            counted[row] = labels[row]
+        count_entries(job, table, &entries, count, sums)
 
 
 cdef inline Py_ssize_t row_in(Py_ssize_t entry) noexcept nogil:
@@ -94,16 +184,19 @@ cdef inline Py_ssize_t row_in(Py_ssize_t entry) noexcept nogil:
 
 
 cdef void enter_units(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    cdef Counting job = (<Counting*>context)[0]
-    cdef Table table = reader_of(job.table, worker)[0]
-    cdef Py_ssize_t unit, at, entry, later, last = job.ends[stop - 1] - 1
-    cdef Py_ssize_t n_ahead = rows_ahead(&table)
-    job.table = &table
+    cdef const Counting* job = <Counting*>context
+    cdef const Table* table = reader_of(job.table, worker)
+    cdef Py_ssize_t unit, at, entry, later, count = 0, last = job.ends[stop - 1] - 1
+    cdef Py_ssize_t n_ahead = rows_ahead(table)
+    cdef Entries entries
     for unit in range(start, stop):
         for at in range(job.ends[unit - 1], job.ends[unit]):
             entry = job.entries[at]
             later = row_in(job.entries[min(at + n_ahead, last)])
-            enter_row(&job, row_in(entry), unit, -1 if entry < 0 else 1, later, job.sums)
+            count = enter_row(&entries, count, row_in(entry), unit, -1 if entry < 0 else 1, later)
+            if count == MOST_ENTRIES or at == last:
+                count_entries(job, table, &entries, count, job.sums)
+                count = 0
 
 
 cdef void sort_entries(Counting* job, Arena* arena) noexcept nogil:
@@ -133,16 +226,30 @@ cdef void sort_entries(Counting* job, Arena* arena) noexcept nogil:
         job.counted[row] = job.labels[row]
 
 
+cdef inline uint64_t bits_of_marks(const uint8_t* marks) noexcept nogil:
+    cdef uint64_t word, bits = 0
+    cdef int first, at
+    for first from 0 <= first < MARKS_AT_ONCE by 8:
+        word = 0
+        for at in range(8):  # one load, in any byte order
+            word |= <uint64_t>marks[first + at] << 8 * at
+        bits |= word * 0x0102040810204080ULL >> 56 << first  # each byte lands on a bit of the top
+    return bits
+
+
 cdef void list_moved(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
-    """List a span's moved rows at its own place in the list, and count them."""
+    """List a span's marked rows at its own place in the list, count them, and clear the marks."""
     cdef const Counting* job = <Counting*>context
-    cdef const Py_ssize_t* labels = job.labels
-    cdef const Py_ssize_t* counted = job.counted
     cdef Py_ssize_t* moved = job.moved + start
-    cdef Py_ssize_t row, count = 0
-    for row in range(start, stop):
-        moved[count] = row
-        count += labels[row] != counted[row]
+    cdef Py_ssize_t first, count = 0
+    cdef uint64_t bits
+    for first from start <= first < stop by MARKS_AT_ONCE:
+        bits = bits_of_marks(job.marks + first)
+        while bits:
+            moved[count] = first + lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+    memset(job.marks + start, 0, stop - start)
     job.counts[start // LISTING_SPAN] = count
 
 
@@ -152,7 +259,7 @@ cdef Status list_all_moved(Team* team, Counting* job, Arena* arena) noexcept nog
     job.counts = <Py_ssize_t*>take(arena, n_rows // LISTING_SPAN + 1, sizeof(Py_ssize_t))
     if arena.failed:
         return NO_MEMORY
-    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, job, n_rows, 8)
+    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, job, n_rows, 4)
     if status != DONE:
         return status
     job.n_moved = 0
@@ -163,17 +270,17 @@ cdef Status list_all_moved(Team* team, Counting* job, Arena* arena) noexcept nog
     return DONE
 
 
-cdef Status tally(
-    Team* team, const Table* table, const Py_ssize_t* labels, Py_ssize_t* counted,
+cdef Status tally_marked(
+    Team* team, const Table* table, const Py_ssize_t* labels, Py_ssize_t* counted, uint8_t* marks,
     const double* anchors, Py_ssize_t n_units, Count count, double* sums,
 ) noexcept nogil:
-    """Bring `sums` and `counted`, where -1 means uncounted, to `labels`."""
+    """Bring `sums` and `counted`, where -1 means uncounted, to `labels`. Only MOVES needs marks."""
     cdef Arena arena = Arena(NULL, False)
     cdef Status status = DONE
     cdef Py_ssize_t n_features = table.n_features, n_sums = n_units * tally_width(table)
     cdef Counting job
     job.table = table
-    job.labels, job.counted = labels, counted
+    job.labels, job.counted, job.marks = labels, counted, marks
     job.sums = sums
     job.measures = count == MEASURED
     open_codebook(&job.anchors, table, n_units)
@@ -188,10 +295,22 @@ cdef Status tally(
         memset(sums, 0, n_sums * sizeof(double))
 
     if n_features < LEAST_FEATURES_TO_SUM_BY_UNIT or n_units < LEAST_UNITS_TO_SUM_BY_UNIT:
-        status = add_up(team, move_rows, &job, job.n_moved, 16 * n_features + 256, sums, n_sums)
+        status = add_up(
+            team, add_all_rows if job.moved == NULL else move_rows, &job, job.n_moved,
+            16 * n_features + 256, sums, n_sums,
+        )
         return release(&arena, status)
     sort_entries(&job, &arena)
     if arena.failed:
         return release(&arena, NO_MEMORY)
     cdef Py_ssize_t unit_cost = 16 * job.n_moved * n_features // n_units + 1
     return release(&arena, for_spans(team, enter_units, &job, n_units, unit_cost, 1))
+
+
+cdef Status tally(
+    Team* team, const Table* table, const Py_ssize_t* labels, Py_ssize_t* counted,
+    const double* anchors, Py_ssize_t n_units, Count count, double* sums,
+) noexcept nogil:
+    if count == MOVES:
+        return REFUSED
+    return tally_marked(team, table, labels, counted, NULL, anchors, n_units, count, sums)

@@ -114,10 +114,10 @@ cdef inline vec uppers_for(vec bests, const real* squares, const Errors* errors)
 
 cdef inline void clear_excesses(real* excesses, Py_ssize_t count) noexcept nogil:
     """A unit's excess is the least, over a cohort's rows, of its score less the row's best.
-    `excesses`, (count, LANES), gathers it lane by lane.
+    `excesses`, (count, LANES), gathers it lane by lane. It is read in whole squares.
     """
     cdef Py_ssize_t at
-    for at in range(count):
+    for at in range(round_up(count, LANES)):
         v_store(excesses + at * LANES, v_set(INFINITY))
 
 
@@ -141,19 +141,17 @@ cdef void renew_clearances(
     of the spare is used.
     """
     cdef real unit_quanta[LANES]
-    cdef real least_excesses[LANES]
     cdef real renewed[LANES]
     cdef Py_ssize_t first, lane, n_lanes
     cdef vec lengths, excess, beyond, upper = v_set(highest_upper)
     v_store(unit_quanta, v_set(1))  # for the lanes past the last unit
-    v_store(least_excesses, v_set(1))
     for first from 0 <= first < count by LANES:
         n_lanes = min(count - first, <Py_ssize_t>LANES)
         for lane in range(n_lanes):
-            least_excesses[lane] = v_least(v_load(excesses + (first + lane) * LANES))
             unit_quanta[lane] = quanta[units[first + lane]]
         lengths = v_fma(v_load(unit_quanta), v_set(RADIUS), v_set(errors.row_length))
-        excess = v_fma(v_mul(lengths, lengths), v_set(-score_noise(1)), v_load(least_excesses))
+        excess = v_reduce_each(False, excesses + first * LANES)
+        excess = v_fma(v_mul(lengths, lengths), v_set(-score_noise(1)), excess)
         excess = v_sub(excess, v_set(2 * errors.noise))
         beyond = v_div(excess, v_add(v_sqrt(v_fma(upper, upper, excess)), upper))
         beyond = v_if_less(v_set(0), excess, beyond, v_set(INCUMBENT))

@@ -70,6 +70,7 @@ cdef void visit_cohorts(
         own.saved += shared.cohorts.size * row_cost(&shared.book)
         search_cohort(shared, own, cohort)
     resolve_queue(shared, own)
+    label_changed_rows(shared, own)
     own.has_given_up = own.saved < 0
 
 
@@ -84,9 +85,9 @@ cdef uintptr_t lay_out_pass(CohortPass* shared, uintptr_t next) noexcept nogil:
 
 cdef Status search_cohorts(
     Team* team, const Table* table, const Cohorts* cohorts, const void* centers,
-    Py_ssize_t* winners, bint* has_served,
+    Py_ssize_t* winners, uint8_t* marks, bint* has_served,
 ) noexcept nogil:
-    """Bring the last search's `winners` up to date.
+    """Bring the last search's `winners` up to date, and set the `marks` of those that change.
 
     Cohorts that have not served are spent, and so are `winners`. Either the call failed, or they
     gave up, because rounding left too much unresolved.
@@ -98,7 +99,7 @@ cdef Status search_cohorts(
     has_served[0] = False
     shared.table = table
     shared.cohorts = cohorts
-    shared.winners = winners
+    shared.winners, shared.marks = winners, marks
     open_codebook(&shared.book, table, n_units)
     shared.book.exact = cohorts.centers
     lay_out_pass(shared, <uintptr_t>take(&arena, lay_out_pass(shared, 0), 1))

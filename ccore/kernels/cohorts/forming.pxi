@@ -9,46 +9,92 @@ cdef struct Forming:
     Py_ssize_t scratch_codes  # for each worker
 
 
+cdef inline Py_ssize_t staged_width(Py_ssize_t n_codes) noexcept nogil:
+    return round_up(n_codes, 2 * INT_LANES)
+
+
 cdef inline void interleave(
     const int16_t* rows, Py_ssize_t n_codes, int16_t* bundle
 ) noexcept nogil:
-    """Lay BUNDLE rounded rows side by side, pair by pair."""
-    cdef Py_ssize_t at, lane
-    for at in range(0, n_codes, 2):
-        for lane in range(BUNDLE):
-            memcpy(bundle + at * BUNDLE + 2 * lane, rows + lane * n_codes + at, 2 * sizeof(int16_t))
+    """Lay BUNDLE rounded rows, each of `staged_width`, side by side, pair by pair."""
+    cdef int32_t square[INT_LANES][INT_LANES]  # by way of which compilers transpose in registers
+    cdef int32_t turned[INT_LANES][INT_LANES]
+    cdef Py_ssize_t start, first, lane, at, width = staged_width(n_codes)
+    for start from 0 <= start < n_codes by 2 * INT_LANES:
+        for first from 0 <= first < BUNDLE by INT_LANES:
+            for lane in range(INT_LANES):
+                i_store(square[lane], i_load(rows + (first + lane) * width + start))
+            for at in range(INT_LANES):
+                for lane in range(INT_LANES):
+                    turned[at][lane] = square[lane][at]
+            for at in range(min((n_codes - start) // 2, <Py_ssize_t>INT_LANES)):
+                memcpy(bundle + (start + 2 * at) * BUNDLE + 2 * first, turned[at], sizeof(ivec))
 
 
-cdef inline void mark_gaps(const Table* table, Py_ssize_t row, int16_t* codes) noexcept nogil:
+cdef inline void stage_row(
+    const Table* table, Py_ssize_t row, Py_ssize_t later_row, const double* origin,
+    double per_quantum, int16_t* codes,
+) noexcept nogil:
+    """Round a row in whole vectors, with MISSING for its gaps, while a later one is fetched."""
     cdef const real* cells = load_row(table, row)
-    cdef Py_ssize_t feature
-    for feature in range(table.n_features):
-        codes[feature] = MISSING if isnan(cells[feature]) else codes[feature]
+    cdef const char* later = locate_row(table, later_row)
+    cdef Py_ssize_t at, n_features = table.n_features
+    cdef double factor = inverse_length_of(table, row)
+    cdef double spilled[WIDE_LANES]
+    cdef wide quanta
+    cdef int lane
+    prefetch_cell(table, later, round_up(n_features, WIDE_LANES) - 1)
+    for at from 0 <= at < n_features by WIDE_LANES:
+        prefetch_cell(table, later, at)
+        quanta = w_mul(deviation(cells, factor, origin, at, n_features), w_set(per_quantum))
+        quanta = w_if_less(quanta, w_set(INFINITY), quanta, w_set(MISSING))
+        w_store(spilled, w_add(quanta, w_set(0.5 - MISSING)))  # so that truncation rounds
+        for lane in range(WIDE_LANES):
+            codes[at + lane] = <int16_t>(<int32_t>spilled[lane] + MISSING)
+
+
+cdef inline void square_bundle(
+    const int16_t* bundle, Py_ssize_t n_codes, real quantum, real* squares
+) noexcept nogil:
+    """The squares of the rounded rows' lengths, as `round_to` gives them."""
+    cdef int32_t spilled[BUNDLE]
+    cdef ivec codes, total
+    cdef Py_ssize_t at, v
+    for v in range(2):
+        total = i_zero()
+        for at in range(0, n_codes, 2):
+            codes = i_load(bundle + (at + v) * BUNDLE)
+            total = i_dot_pairs(codes, i_where_observed(codes, codes), total)
+        i_store(spilled + v * INT_LANES, total)
+    for at in range(BUNDLE):
+        squares[at] = <real>(<double>quantum * quantum * spilled[at])
 
 
 cdef void round_cohort(
-    const Cohorts* cohorts, Py_ssize_t cohort, const Table* table, const double* origin,
+    const Cohorts* cohorts, Py_ssize_t cohort, const Table* source, const double* origin,
     const RoundedPoints* rounded, int16_t* scratch,
 ) noexcept nogil:
-    cdef Py_ssize_t first, slot, row, n_codes = rounded.n_codes, n_ahead = rows_ahead(table)
+    cdef Table table = source[0]  # a copy, which no store of codes can touch
+    cdef const Py_ssize_t* row_numbers = cohorts.row_numbers
+    cdef Py_ssize_t first, slot, later, n_codes = rounded.n_codes
     cdef Py_ssize_t start = start_of(cohorts, cohort), stop = end_of(cohorts, cohort)
     cdef double square = 0
-    cdef int16_t* codes
     for slot in range(start, stop):
-        prefetch_row(table, cohorts.row_numbers[min(slot + n_ahead, cohorts.n_slots - 1)])
-        square = max(square, squared_radius(table, cohorts.row_numbers[slot], origin))
+        square = max(square, squared_radius(&table, row_numbers[slot], origin))
     cdef real quantum = quantum_for(cohorts, square)
     rounded.quanta[cohort] = quantum
     if is_too_long(quantum):  # the first search to come here will give up
         return
+    cdef double per_quantum = 1 / (quantum * cohorts.scale)
     for first from start <= first < stop by BUNDLE:
         for slot in range(first, first + BUNDLE):
-            row = cohorts.row_numbers[slot]
-            codes = scratch + (slot - first) * n_codes
-            rounded.squares[slot] = round_to(quantum, cohorts, table, row, origin, codes)
-            if has_gaps(table, row):
-                mark_gaps(table, row, codes)
+            later = row_numbers[min(slot + cohorts.size, cohorts.n_slots - 1)]
+            stage_row(
+                &table, row_numbers[slot], later, origin, per_quantum,
+                scratch + (slot - first) * staged_width(n_codes),
+            )
         interleave(scratch, n_codes, rounded.codes + first * n_codes)
+        square_bundle(rounded.codes + first * n_codes, n_codes, quantum, rounded.squares + first)
 
 
 cdef bint replace_tied_rows(const Forming* job, Py_ssize_t cohort) noexcept nogil:
@@ -58,6 +104,8 @@ cdef bint replace_tied_rows(const Forming* job, Py_ssize_t cohort) noexcept nogi
     cdef Py_ssize_t* row_numbers = job.cohorts.row_numbers
     cdef Py_ssize_t start = start_of(job.cohorts, cohort), stop = end_of(job.cohorts, cohort)
     cdef Py_ssize_t slot, other = start
+    if job.table.observed == NULL and job.table.inverse_lengths == NULL:
+        return True
     while other < stop and ties_for_all(job.table, row_numbers[other]):
         other += 1
     if other == stop:
@@ -74,19 +122,24 @@ cdef void start_bounds(const Forming* job, Py_ssize_t cohort, bint can_change) n
     """
     cdef const Cohorts* cohorts = job.cohorts
     cdef real* clearances = clearances_of(cohorts, cohort)
-    cdef Py_ssize_t unit, slot, row
+    cdef const Py_ssize_t* rows = cohorts.row_numbers + start_of(cohorts, cohort)
+    cdef const Py_ssize_t* labels = job.winners
+    cdef real* winners = cohorts.winners + start_of(cohorts, cohort)
+    cdef Py_ssize_t unit, at, count = end_of(cohorts, cohort) - start_of(cohorts, cohort)
     cdef double error = 0
     for unit in range(round_up(cohorts.n_units, LANES)):
         clearances[unit] = UNTRIED if can_change and unit < cohorts.n_units else UNLISTED
+    for at in range(count):
+        winners[at] = <real>labels[rows[at]]
+        clearances[labels[rows[at]]] = INCUMBENT
+    memset(cohorts.uppers + start_of(cohorts, cohort), 0, count * sizeof(real))
     cohorts.have_gaps[cohort] = False
-    for slot in range(start_of(cohorts, cohort), end_of(cohorts, cohort)):
-        row = cohorts.row_numbers[slot]
-        cohorts.have_gaps[cohort] |= has_gaps(job.table, row)
-        cohorts.winners[slot] = <real>job.winners[row]
-        cohorts.uppers[slot] = 0
-        clearances[job.winners[row]] = INCUMBENT
-        if cohorts.n_axes > 0:
-            error = max(error, sketch_error(&job.sketch, row, job.table.n_features))
+    if job.table.observed != NULL:
+        for at in range(count):
+            cohorts.have_gaps[cohort] |= has_gaps(job.table, rows[at])
+    if cohorts.n_axes > 0:
+        for at in range(count):
+            error = max(error, sketch_error(&job.sketch, rows[at], job.table.n_features))
     cohorts.upper_errors[cohort] = INFINITY if can_change else 0
     cohorts.sketch_errors[cohort] = error / cohorts.scale
 
@@ -184,7 +237,8 @@ cdef Status form_cohorts(
     job.table = table
     job.cohorts = cohorts
     job.winners = winners
-    job.scratch_codes = BUNDLE * cohorts.rows.n_codes + APART
+    job.scratch_codes = BUNDLE * staged_width(max(cohorts.rows.n_codes, cohorts.sketches.n_codes))
+    job.scratch_codes += APART
     job.scratch = <int16_t*>take(&arena, n_workers * job.scratch_codes, sizeof(int16_t))
     cdef double* distances = <double*>take(&arena, table.n_rows, sizeof(double))
     if arena.failed or cohorts.arena.failed:

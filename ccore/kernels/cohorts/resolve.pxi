@@ -40,22 +40,52 @@ cdef inline vec margins_for(vec uppers, const Errors* errors) noexcept nogil:
     return v_fma(half_apart, v_set(four_a), v_fma(far, v_set(four_b), v_set(2 * errors.noise)))
 
 
-cdef inline void set_winner(const CohortPass* job, Py_ssize_t slot, real unit) noexcept nogil:
-    job.cohorts.winners[slot] = unit
-    job.winners[job.cohorts.row_numbers[slot]] = <Py_ssize_t>unit
+cdef inline void label_row(const CohortPass* job, Py_ssize_t slot) noexcept nogil:
+    cdef Py_ssize_t row = job.cohorts.row_numbers[slot]
+    job.winners[row] = <Py_ssize_t>job.cohorts.winners[slot]
+    job.marks[row] = 1
+
+
+cdef void label_changed_rows(const CohortPass* job, CohortScratch* own) noexcept nogil:
+    """Apart from the scoring, where the misses and wrong branches would each be waited for."""
+    cdef const Py_ssize_t* row_numbers = job.cohorts.row_numbers
+    cdef Py_ssize_t at, slot, count = 0
+    cdef Change change
+    for at in range(own.n_changes):
+        change = own.changes[at]
+        while change.lanes:
+            slot = change.first + lowest_bit(change.lanes)
+            prefetch(row_numbers + slot)
+            own.changed_slots[count] = slot
+            count += 1
+            change.lanes &= change.lanes - 1
+    for at in range(count):
+        label_row(job, own.changed_slots[at])
+    own.n_changes = 0
+
+
+cdef inline void note_change(
+    const CohortPass* job, CohortScratch* own, Py_ssize_t first, uint64_t lanes
+) noexcept nogil:
+    own.changes[own.n_changes] = Change(first, lanes)
+    own.n_changes += lanes != 0
+    if own.n_changes == MOST_CHANGES:
+        label_changed_rows(job, own)
 
 
 cdef void resolve_queue(const CohortPass* job, CohortScratch* own) noexcept nogil:
     cdef const Py_ssize_t* entry = own.queue
     cdef Py_ssize_t slot, count
     cdef real unit
+    prefetch_row(job.table, job.cohorts.row_numbers[own.last_queued])
     while entry < own.queue + own.queue_length:
         slot, count = entry[0], entry[1]
         unit = <real>nearest_listed(
             &job.book, own.reader, job.cohorts.row_numbers[slot], entry + QUEUED_HEADER, count
         )
         if unit != job.cohorts.winners[slot]:
-            set_winner(job, slot, unit)
+            job.cohorts.winners[slot] = unit
+            label_row(job, slot)
         entry += QUEUED_HEADER + count
     own.saved -= own.queue_length * QUEUED_FEATURE_COST * (job.book.n_features + MEASURING_OVERHEAD)
     own.queue_length = 0
@@ -94,7 +124,10 @@ cdef inline void queue_rows(
             resolve_queue(job, own)
         lane = lowest_bit(unresolved)
         unresolved &= unresolved - 1
-        prefetch_row(job.table, job.cohorts.row_numbers[first + lane])
+        # The row that came before has had time to find its number.
+        prefetch_row(job.table, job.cohorts.row_numbers[own.last_queued])
+        own.last_queued = first + lane
+        prefetch(job.cohorts.row_numbers + own.last_queued)
         entry = own.queue + own.queue_length
         count = 0
         for at in range(n_shortlisted):
@@ -105,25 +138,20 @@ cdef inline void queue_rows(
 
 
 cdef inline void compare_with_bests(
-    CohortScratch* own, const real* incumbent_scores, const vec* bests, const vec* margins,
-    vec* tags,
+    const CohortScratch* own, Py_ssize_t start, Py_ssize_t stop, const real* scores,
+    const vec* bests, const vec* margins, vec* tags,
 ) noexcept nogil:
-    """Sum the tags of the units in each row's margin, and lower each unit's excess."""
-    cdef const Py_ssize_t* units = own.units
-    cdef const real* challenger_scores = own.scores
-    cdef const real* scores
+    """Add the tags of the units in each row's margin, and lower each unit's excess."""
+    cdef const real* unit_tags = own.tags
     cdef real* excesses = own.excesses
-    cdef Py_ssize_t at, n_incumbents = own.n_incumbents
+    cdef Py_ssize_t at
     cdef vec tag, excess, least
     cdef int v
-    for v in range(BUNDLE_VECS):
-        tags[v] = v_set(-TAG)
-    for at in range(own.n_listed):
-        scores = (incumbent_scores if at < n_incumbents else challenger_scores) + at * BUNDLE
-        tag = v_set(<real>TAG + <real>units[at])
+    for at in range(start, stop):
+        tag = v_set(unit_tags[at])
         least = v_load(excesses + at * LANES)
         for v in range(BUNDLE_VECS):
-            excess = v_sub(v_load(scores + v * LANES), bests[v])
+            excess = v_sub(v_load(scores + at * BUNDLE + v * LANES), bests[v])
             tags[v] = v_if_less(excess, margins[v], v_add(tags[v], tag), tags[v])
             least = v_min(least, excess)
         v_store(excesses + at * LANES, least)
@@ -138,8 +166,8 @@ cdef inline vec resolve_bundle(
     cdef vec margins[BUNDLE_VECS]
     cdef vec tags[BUNDLE_VECS]
     cdef vec limits[BUNDLE_VECS]
-    cdef real lone_units[BUNDLE]
-    cdef vec uppers, change, highest = v_set(0)
+    cdef real* winners = cohorts.winners + first
+    cdef vec uppers, old, new, highest = v_set(0)
     cdef uint64_t unresolved = 0, changed = 0  # a bit for each row
     cdef Py_ssize_t lane, n_shortlisted
     cdef int v
@@ -148,20 +176,19 @@ cdef inline vec resolve_bundle(
         v_store(cohorts.uppers + first + v * LANES, uppers)
         highest = v_max(highest, uppers)
         margins[v] = margins_for(uppers, errors)
-    compare_with_bests(own, incumbent_scores, bests, margins, tags)
+        tags[v] = v_set(-TAG)
+    compare_with_bests(own, 0, own.n_incumbents, incumbent_scores, bests, margins, tags)
+    compare_with_bests(own, own.n_incumbents, own.n_listed, own.scores, bests, margins, tags)
 
     for v in range(BUNDLE_VECS):
         lane = v * LANES
         unresolved |= v_not_above(v_set(TAG), tags[v]) << lane
-        change = v_abs(v_sub(tags[v], v_load(cohorts.winners + first + lane)))
-        changed |= v_not_above(v_set(1), change) << lane
-        v_store(lone_units + lane, tags[v])
+        old = v_load(winners + lane)
+        new = v_if_less(tags[v], v_set(TAG), tags[v], old)
+        changed |= v_not_above(v_set(1), v_abs(v_sub(new, old))) << lane
+        v_store(winners + lane, new)
         limits[v] = v_add(bests[v], margins[v])
-    changed &= ~unresolved
-    while changed:
-        lane = lowest_bit(changed)
-        changed &= changed - 1
-        set_winner(job, first + lane, lone_units[lane])
+    note_change(job, own, first, changed)
     if unresolved:
         n_shortlisted = shortlist_bundle(own, incumbent_scores, unresolved, limits)
         queue_rows(job, own, first, unresolved, n_shortlisted)

@@ -5,6 +5,7 @@ cdef struct CohortPass:  # the same for all cohorts
     const Cohorts* cohorts
     Codebook book  # with only its `exact`
     Py_ssize_t* winners  # for each row of the table
+    uint8_t* marks  # set for each row whose winner changes
     RoundedPoints units
     RoundedPoints sketches  # of the units
     real* moves  # no unit has moved farther since the last search
@@ -13,19 +14,29 @@ cdef struct CohortPass:  # the same for all cohorts
     double sketch_error  # the worst of the units'
 
 
+cdef struct Change:
+    Py_ssize_t first  # the slot that a bundle starts at
+    uint64_t lanes  # a bit for each of its rows that has a new winner
+
+
 cdef struct CohortScratch:  # one worker's
     const Table* reader
     Py_ssize_t* units  # those listed for a cohort: its incumbents, then its challengers
+    real* tags  # of those: see TAG
     Py_ssize_t n_incumbents
     Py_ssize_t n_listed
     real* incumbent_bests  # for each of the cohort's slots
     real* incumbent_scores  # (bundles, n_incumbents + TILE_VECS, BUNDLE)
     real* scores  # (n_listed, BUNDLE): the challengers' part of that, for one bundle
     real* excesses  # see `clear_excesses`
-    Prefetch upcoming
+    Lookahead upcoming
     uint64_t* shortlisted  # each a unit, above a bit for each row of a bundle that it may win
     Py_ssize_t* queue  # for each unresolved row: its slot, its shortlist's length, its shortlist
     Py_ssize_t queue_length
+    Py_ssize_t last_queued  # a slot
+    Change changes[MOST_CHANGES]  # which the table's `winners` do not show yet
+    Py_ssize_t n_changes
+    Py_ssize_t changed_slots[MOST_CHANGES * BUNDLE]
     double saved  # the cost of a plain search of the same rows, less that of the unresolved ones
     bint has_given_up
 
@@ -41,10 +52,11 @@ cdef uintptr_t lay_out_cohort_scratch(
     cdef Py_ssize_t n_padded = cohorts.n_units + 2 * TILE_VECS
     cdef Py_ssize_t n_incumbent_scores = cohorts.size * (MOST_INCUMBENTS + TILE_VECS)
     own.units = <Py_ssize_t*>carve(&next, n_padded, sizeof(Py_ssize_t))
+    own.tags = <real*>carve(&next, n_padded, sizeof(real))
     own.incumbent_bests = <real*>carve(&next, cohorts.size, sizeof(real))
     own.incumbent_scores = <real*>carve(&next, n_incumbent_scores, sizeof(real))
     own.scores = <real*>carve(&next, n_padded * BUNDLE, sizeof(real))
-    own.excesses = <real*>carve(&next, n_padded * LANES, sizeof(real))
+    own.excesses = <real*>carve(&next, round_up(n_padded, LANES) * LANES, sizeof(real))
     own.shortlisted = <uint64_t*>carve(&next, n_padded, sizeof(uint64_t))
     own.queue = <Py_ssize_t*>carve(&next, QUEUE_LENGTH + n_padded, sizeof(Py_ssize_t))
     return next

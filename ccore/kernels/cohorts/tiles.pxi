@@ -7,6 +7,14 @@
 # In these proofs, x' and w' are x and w rounded to codes, L is the sum of the bounds on their
 # lengths, and e = REAL_EPSILON / 2 is the share by which one operation can err.
 
+# The next cohort's codes, which are fetched while tiles run: no faster than need be, or the tiles
+# would wait for memory at first, and then leave it idle.
+cdef struct Lookahead:
+    const char* start
+    const char* stop
+    Py_ssize_t pace  # in bytes, for each pair of codes that TILE_VECS units score
+
+
 cdef inline real score_noise(real length) noexcept nogil:
     """6 e L^2: more than a score and its row's square can together be off, given L.
 
@@ -21,7 +29,7 @@ cdef inline real score_noise(real length) noexcept nogil:
 
 cdef inline void score_tile(
     bint masked, int n_units, const RoundedPoints* units, const Py_ssize_t* listed,
-    const int16_t* bundle, real slope, Prefetch* upcoming, real* scores, vec* bests,
+    const int16_t* bundle, real slope, Lookahead* upcoming, real* scores, vec* bests,
 ) noexcept nogil:
     cdef ivec products[2 * TILE_VECS][2]
     cdef ivec squares[TILE_VECS][2]
@@ -31,10 +39,13 @@ cdef inline void score_tile(
     cdef int32_t spilled_squares[BUNDLE]
     cdef ivec pair, seen
     cdef vec square, score
-    cdef real quantum
+    cdef real quantum, unit_square
+    cdef const real* quanta = units.quanta  # read before any store of a score can touch them
+    cdef const real* unit_squares = units.squares
     cdef const char* ahead = upcoming.start
-    cdef Py_ssize_t at, pace = 2 * BUNDLE if ahead < upcoming.stop else 0
+    cdef Py_ssize_t unit, at, pace = upcoming.pace if ahead < upcoming.stop else 0
     cdef int u, v
+    pace = min(pace * (n_units // TILE_VECS), <Py_ssize_t>CACHE_LINE)
     for u in range(n_units):
         codes[u] = units.codes + listed[u] * units.n_codes
         for v in range(2):
@@ -57,7 +68,8 @@ cdef inline void score_tile(
     upcoming.start = ahead
 
     for u in range(n_units):
-        quantum = units.quanta[listed[u]]
+        unit = listed[u]
+        quantum, unit_square = quanta[unit], unit_squares[unit]
         for v in range(2):
             i_store(spilled_products + v * INT_LANES, products[u][v])
             if masked:
@@ -66,7 +78,7 @@ cdef inline void score_tile(
             if masked:
                 square = v_mul(v_from_ints(spilled_squares + v * LANES), v_set(quantum * quantum))
             else:
-                square = v_set(units.squares[listed[u]])
+                square = v_set(unit_square)
             score = v_fma(v_from_ints(spilled_products + v * LANES), v_set(slope * quantum), square)
             v_store(scores + u * BUNDLE + v * LANES, score)
             bests[v] = v_min(bests[v], score)
@@ -74,7 +86,7 @@ cdef inline void score_tile(
 
 cdef inline void score_bundle(
     bint masked, const RoundedPoints* units, const Py_ssize_t* listed, Py_ssize_t count,
-    const RoundedPoints* rows, Py_ssize_t cohort, Py_ssize_t first, Prefetch* upcoming,
+    const RoundedPoints* rows, Py_ssize_t cohort, Py_ssize_t first, Lookahead* upcoming,
     real* scores, vec* bests,
 ) noexcept nogil:
     """Fill `scores`, (count in whole tiles, BUNDLE), for the cohort's bundle that starts at slot

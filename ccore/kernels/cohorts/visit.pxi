@@ -55,6 +55,15 @@ cdef inline void list_challengers(
     own.n_listed = own.n_incumbents + list_below(errors.slack, clearances, n_units, challengers)
 
 
+cdef inline void prefetch_slots(const Cohorts* cohorts, Py_ssize_t first) noexcept nogil:
+    """For one bundle. With its codes, these are more streams than the processor follows."""
+    cdef Py_ssize_t slot
+    for slot from first <= slot < first + BUNDLE by CACHE_LINE // sizeof(real):
+        prefetch(cohorts.rows.squares + slot)
+        prefetch(cohorts.uppers + slot)
+        prefetch(cohorts.winners + slot)
+
+
 cdef inline real score_incumbents(
     const CohortPass* job, CohortScratch* own, Py_ssize_t cohort, const Errors* errors
 ) noexcept nogil:
@@ -65,9 +74,7 @@ cdef inline real score_incumbents(
     cdef vec uppers, least_fall = v_set(INFINITY)
     cdef int v
     for first from start <= first < end_of(cohorts, cohort) by BUNDLE:
-        # These are read too sparsely to be foreseen.
-        for slot from first <= slot < first + BUNDLE by INDICES_PER_LINE:
-            prefetch(cohorts.row_numbers + slot)
+        prefetch_slots(cohorts, first + cohorts.size)
         for v in range(BUNDLE_VECS):
             bests[v] = v_set(INFINITY)
         score_bundle(
@@ -138,12 +145,14 @@ cdef inline real score_challengers(
 ) noexcept nogil:
     """Resolve each bundle, which can only lower its upper bounds. Returns the highest of those."""
     cdef const Cohorts* cohorts = job.cohorts
-    cdef Py_ssize_t first, start = start_of(cohorts, cohort)
+    cdef Py_ssize_t first, at, start = start_of(cohorts, cohort)
     cdef vec bests[BUNDLE_VECS]
     cdef vec highest = v_set(0)
     cdef const real* incumbent_scores
     cdef int v
     clear_excesses(own.excesses, own.n_listed)
+    for at in range(own.n_listed):
+        own.tags[at] = <real>TAG + <real>own.units[at]
     for first from start <= first < end_of(cohorts, cohort) by BUNDLE:
         for v in range(BUNDLE_VECS):
             bests[v] = v_load(own.incumbent_bests + first - start + v * LANES)
@@ -157,10 +166,14 @@ cdef inline real score_challengers(
     return v_greatest(highest)
 
 
-cdef inline Prefetch codes_of(const Cohorts* cohorts, Py_ssize_t cohort) noexcept nogil:
+cdef inline Lookahead codes_of(
+    const Cohorts* cohorts, Py_ssize_t cohort, Py_ssize_t n_expected
+) noexcept nogil:
+    """To be fetched in the time that it takes to score so many units."""
     cdef Py_ssize_t n_codes = cohorts.size * cohorts.rows.n_codes
     cdef const int16_t* codes = cohorts.rows.codes + cohort * n_codes
-    return Prefetch(<const char*>codes, <const char*>(codes + n_codes))
+    cdef uint32_t pair_bytes = 2 * BUNDLE * sizeof(int16_t), n_tiles = n_expected // TILE_VECS + 1
+    return Lookahead(<const char*>codes, <const char*>(codes + n_codes), pair_bytes // n_tiles + 1)
 
 
 cdef void search_cohort(
@@ -169,6 +182,7 @@ cdef void search_cohort(
     cdef const Cohorts* cohorts = job.cohorts
     cdef Py_ssize_t n_units = cohorts.n_units
     cdef real* clearances = clearances_of(cohorts, cohort)
+    prefetch_bytes(<const char*>clearances_of(cohorts, cohort + 2), n_units * sizeof(real))
     list_incumbents(own, clearances, n_units)
     cdef real least_clearance = deduct_moves(clearances, job.moves, n_units)
 
@@ -181,7 +195,7 @@ cdef void search_cohort(
             return
 
     cdef Errors errors = errors_of(job, own, cohort)
-    own.upcoming = codes_of(cohorts, cohort + 1)
+    own.upcoming = codes_of(cohorts, cohort + 1, own.n_listed)  # as for the last
     cdef real rise = score_incumbents(job, own, cohort, &errors)
     deduct_rise(clearances, rise, n_units)
     list_challengers(own, clearances, n_units, &errors)

@@ -166,9 +166,18 @@ cdef void measure_pairs(
         for row in range(start, stop):
             distances[row] = distance_to(book, units[row], table, row)
         return
-    for row in range(start, stop):
-        center = book.exact + units[row] * n_features
-        distances[row] = fold(EUCLIDEAN, load_row(table, row), 1, center, n_features, 1)
+    cdef const real* cells
+    if is_plain_table(table) and n_features <= WIDE_LANES:  # as `fold`, less its loops
+        for row in range(start, stop):
+            cells, center = plain_row(table, row), book.exact + units[row] * n_features
+            prefetch(<const char*>cells + LOOKAHEAD_BYTES)
+            distances[row] = w_total(
+                fold_vector(EUCLIDEAN, w_set(0), cells, 1, center, n_features, 1)
+            )
+    else:
+        for row in range(start, stop):
+            center = book.exact + units[row] * n_features
+            distances[row] = fold(EUCLIDEAN, load_row(table, row), 1, center, n_features, 1)
     for row in range(start, stop):
         distances[row] = sqrt(distances[row])
     if REAL_BITS == 64:  # whose squares can underflow

@@ -55,6 +55,15 @@ cdef inline void raise_abreast(
             v_store(terms + at + i * LANES, x[i])
 
 
+cdef inline void reduce_rows(bint adds, real* lanes, Py_ssize_t n_rows, real* out) noexcept nogil:
+    """Total each row's vector, or find its least. Both arrays have room for LANES more rows."""
+    cdef Py_ssize_t r
+    for r in range(n_rows, round_up(n_rows, LANES)):
+        v_store(lanes + r * LANES, v_set(0))
+    for r from 0 <= r < n_rows by LANES:
+        v_store(out + r, v_reduce_each(adds, lanes + r * LANES))
+
+
 cdef inline const real* fuzzy_terms(
     const Codebook* book, real* scores, Py_ssize_t n_rows, const real* leasts, double m,
     real* ratios, real* totals,
@@ -67,6 +76,7 @@ cdef inline const real* fuzzy_terms(
     cdef Py_ssize_t last = (n_units - 1) // LANES * LANES, count = n_rows * n_units
     cdef Py_ssize_t n_whole = count - count % (ABREAST * LANES)
     cdef const real* terms = ratios if m == 2 else scores
+    cdef real lanes[(MOST_BLOCK_ROWS + LANES) * LANES]
     cdef vec score, total, zero = v_set(0), padding = v_load(book.bias + last)
     v_store(ratios + count, zero)
     for unit from last >= unit >= 0 by LANES:  # backwards, to overwrite what the padding spills
@@ -82,7 +92,8 @@ cdef inline const real* fuzzy_terms(
         total = v_if_less(zero, padding, zero, v_load(terms + r * n_units + last))
         for unit from 0 <= unit < last by LANES:
             total = v_add(total, v_load(terms + r * n_units + unit))
-        totals[r] = v_total(total)
+        v_store(lanes + r * LANES, total)
+    reduce_rows(True, lanes, n_rows, totals)
     return terms
 
 
@@ -90,10 +101,15 @@ cdef inline const real* block_terms(
     const Codebook* book, const Table* table, Block* block, double m, double* squares, real* totals
 ) noexcept nogil:
     """`fuzzy_terms` for a screened block. Also finds each row's least squared distance."""
-    cdef real leasts[MOST_BLOCK_ROWS]
+    cdef real leasts[MOST_BLOCK_ROWS + LANES]
+    cdef real lanes[(MOST_BLOCK_ROWS + LANES) * LANES]
     cdef Py_ssize_t r
     for r in range(block.n_rows):
-        leasts[r] = v_least(lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
+        v_store(
+            lanes + r * LANES, lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups)
+        )
+    reduce_rows(False, lanes, block.n_rows, leasts)
+    for r in range(block.n_rows):
         squares[r] = leasts[r] * stretch_of(table, block.rows[r])
         if not is_sound(leasts[r]):
             squares[r] = remeasure_scores(
@@ -104,7 +120,7 @@ cdef inline const real* block_terms(
 
 cdef void write_memberships(const Transform* job, Block* block) noexcept nogil:
     cdef double squares[MOST_BLOCK_ROWS]
-    cdef real totals[MOST_BLOCK_ROWS]
+    cdef real totals[MOST_BLOCK_ROWS + LANES]
     cdef const real* terms = block_terms(&job.book, job.table, block, job.m, squares, totals)
     cdef Py_ssize_t r, at, n_units = job.book.n_units
     cdef real* shares = <real*>job.results + block.rows[0] * n_units

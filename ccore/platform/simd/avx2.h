@@ -33,6 +33,9 @@ typedef __m256 V;
 #define SHIFT(way, a) _mm256_castsi256_ps(_mm256_##way##_epi32(_mm256_castps_si256(a), 23))
 #define WHOLE 8388608.0f /* 2^23: added to a small whole number, leaves it in the low bits */
 #define BIAS 127
+#define ALTERNATE(n, a, b) \
+    _mm256_castpd_ps( \
+        _mm256_permute4x64_pd(_mm256_castps_pd(X(shuffle)(a, b, 0x88 + n * 0x55)), 0xd8))
 INLINE V OP(from_ints)(const int32_t *p) {
     return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
 }
@@ -44,6 +47,7 @@ typedef __m256d V;
 #define SHIFT(way, a) _mm256_castsi256_pd(_mm256_##way##_epi64(_mm256_castpd_si256(a), 52))
 #define WHOLE 4503599627370496.0
 #define BIAS 1023
+#define ALTERNATE(n, a, b) X(permute4x64)(X(shuffle)(a, b, n * 0xf), 0xd8)
 INLINE V OP(from_ints)(const int32_t *p) {
     return _mm256_cvtepi32_pd(_mm_loadu_si128((const __m128i *)p));
 }
@@ -77,6 +81,8 @@ INLINE uint64_t OP(not_above)(V a, V b) {
 }
 INLINE T OP(least)(V a) { return FOLD(X(min), a); }
 INLINE T OP(total)(V a) { return FOLD(X(add), a); }
+INLINE V OP(evens)(V a, V b) { return ALTERNATE(0, a, b); }
+INLINE V OP(odds)(V a, V b) { return ALTERNATE(1, a, b); }
 INLINE V OP(ldexp)(V a, V n) {
     return X(mul)(a, SHIFT(slli, X(add)(n, X(set1)(WHOLE + BIAS))));
 }
@@ -89,3 +95,4 @@ INLINE V OP(logb)(V a) {
 #undef SHIFT
 #undef WHOLE
 #undef BIAS
+#undef ALTERNATE

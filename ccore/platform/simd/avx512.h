@@ -24,11 +24,16 @@ INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
 typedef __m512 V;
 #define X(name) _mm512_##name##_ps
 #define COMPARE _mm512_cmp_ps_mask
+#define ALTERNATE(n) \
+    _mm512_add_epi32(_mm512_set1_epi32(n), _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, \
+                                                             20, 22, 24, 26, 28, 30))
 INLINE V OP(from_ints)(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(p)); }
 #else
 typedef __m512d V;
 #define X(name) _mm512_##name##_pd
 #define COMPARE _mm512_cmp_pd_mask
+#define ALTERNATE(n) \
+    _mm512_add_epi64(_mm512_set1_epi64(n), _mm512_setr_epi64(0, 2, 4, 6, 8, 10, 12, 14))
 INLINE V OP(from_ints)(const int32_t *p) {
     return _mm512_cvtepi32_pd(_mm256_loadu_si256((const __m256i *)p));
 }
@@ -66,8 +71,11 @@ INLINE V OP(if_less)(V a, V b, V yes, V no) {
 INLINE uint64_t OP(not_above)(V a, V b) { return COMPARE(a, b, _CMP_NGT_UQ); }
 INLINE T OP(least)(V a) { return X(reduce_min)(a); }
 INLINE T OP(total)(V a) { return X(reduce_add)(a); }
+INLINE V OP(evens)(V a, V b) { return X(permutex2var)(a, ALTERNATE(0), b); }
+INLINE V OP(odds)(V a, V b) { return X(permutex2var)(a, ALTERNATE(1), b); }
 INLINE V OP(ldexp)(V a, V n) { return X(scalef)(a, n); }
 INLINE V OP(logb)(V a) { return X(getexp)(a); }
 
 #undef X
 #undef COMPARE
+#undef ALTERNATE

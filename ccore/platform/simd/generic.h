@@ -55,6 +55,8 @@ INLINE V OP(max)(V a, V b) EACH(a.at[i] > b.at[i] ? a.at[i] : b.at[i])
 INLINE V OP(abs)(V a) EACH(fabs(a.at[i]))
 INLINE V OP(sqrt)(V a) EACH(sqrt(a.at[i]))
 INLINE V OP(if_less)(V a, V b, V yes, V no) EACH(a.at[i] < b.at[i] ? yes.at[i] : no.at[i])
+INLINE V OP(evens)(V a, V b) EACH((2 * i < N ? a : b).at[2 * i % N])
+INLINE V OP(odds)(V a, V b) EACH((2 * i < N ? a : b).at[2 * i % N + 1])
 INLINE V OP(ldexp)(V a, V n) EACH(ldexp(a.at[i], (int)n.at[i]))
 INLINE V OP(logb)(V a) EACH(logb(a.at[i]))
 INLINE uint64_t OP(not_above)(V a, V b) {

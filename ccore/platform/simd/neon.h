@@ -77,5 +77,7 @@ INLINE V OP(sqrt)(V a) { return X(vsqrtq)(a); }
 INLINE V OP(if_less)(V a, V b, V yes, V no) { return X(vbslq)(X(vcltq)(a, b), yes, no); }
 INLINE T OP(least)(V a) { return X(vminvq)(a); }
 INLINE T OP(total)(V a) { return X(vaddvq)(a); }
+INLINE V OP(evens)(V a, V b) { return X(vuzp1q)(a, b); }
+INLINE V OP(odds)(V a, V b) { return X(vuzp2q)(a, b); }
 
 #undef X
