@@ -1,17 +1,25 @@
 """How time and memory follow rows, threads, missing cells and a Dask cluster.
 
-Run `python -m bench.scaling`. The last part needs `dask[distributed]`.
+Run `python -m bench.scaling`, or name some of its parts. The last needs `dask[distributed]`.
 """
 
+import argparse
+import time
 import timeit
 import tracemalloc
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 import instar
 from bench import datasets
+from bench.contenders import common_start
+from instar._base.runtime import core
+
+MANY_CORES = (16, 64)
 
 MODELS = {
     "KMeans": lambda X, **more: instar.KMeans(256, init=X[:256], max_iter=20, tol=0, **more),
@@ -58,6 +66,86 @@ def rows_and_threads() -> None:
         few, many, alone = map(seconds, fits)
         memory = peak_bytes(fits[1]) / peak_bytes(fits[0])
         print(f"| {name} | {alone / many:.2f}x | {many / few:.1f}x | {memory:.1f}x |")
+
+
+class Timeline(NamedTuple):
+    """A call on one core. For each loop: the threads that could share it, and the seconds of all
+    its tasks and of the longest.
+    """
+
+    seconds: float
+    widths: np.ndarray
+    totals: np.ndarray
+    longest: np.ndarray
+
+    def serial_share(self) -> float:
+        return 1 - self.totals[self.widths > 1].sum() / self.seconds
+
+    def speed_on(self, n_cores: int) -> float:
+        """An upper estimate: it charges nothing for waking threads, or for sharing memory."""
+        shared = np.maximum(self.totals / np.clip(self.widths, 1, n_cores), self.longest)
+        return self.seconds / (self.seconds - self.totals.sum() + shared.sum())
+
+
+def timeline_of(fit: Callable[[int], object]) -> Timeline:
+    """`fit` takes a count of threads. It plans for many, and one runs and times each task."""
+    runs = []
+    for _ in range(3):
+        core.time_loops(loops := [])
+        try:
+            start = time.perf_counter()
+            fit(max(MANY_CORES))
+            runs.append(Timeline(time.perf_counter() - start, *np.reshape(loops, (-1, 3)).T))
+        finally:
+            core.time_loops(None)
+    return min(runs, key=lambda run: run.seconds)
+
+
+LARGE_FITS = MODELS | {
+    "KMeans, default": lambda X, **more: instar.KMeans(256, random_state=0, **more),
+    "SOM, default": lambda X, **more: instar.SOM((20, 20), random_state=0, **more),
+}
+
+
+def serial_shares() -> None:
+    estimates = (f"Speed on {n_cores} cores, estimated" for n_cores in MANY_CORES)
+    print(header("Model", "Data", "One core, s", "Serial share", *estimates))
+    for title, X in {"patches x 5": many_patches(5), "fashion": datasets.fashion()}.items():
+        for name, make in LARGE_FITS.items():
+            run = timeline_of(lambda n, X=X, make=make: make(X, n_threads=n).fit(X))
+            speeds = " | ".join(f"{run.speed_on(n_cores):.0f}x" for n_cores in MANY_CORES)
+            print(
+                f"| {name} | {title} | {run.seconds:.2f} | {run.serial_share():.1%} | {speeds} |",
+                flush=True,
+            )
+
+
+def small_fits_in_threads() -> None:
+    """Each fit is left at its default count of threads, as most callers would leave it."""
+    digits, small = datasets.digits(), datasets.small_mixture()
+    fits = {
+        "digits, 10 clusters": (digits, partial(instar.KMeans, 10, init=common_start(digits, 10))),
+        "2,000 x 13, 9 clusters": (small, partial(instar.KMeans, 9, init=common_start(small, 9))),
+        "digits, 10 clusters, default": (digits, partial(instar.KMeans, 10, random_state=0)),
+        "digits, 15 x 14 map": (digits, partial(instar.SOM, (15, 14), init=digits[:210])),
+        "digits, 10 fuzzy clusters": (
+            digits,
+            partial(instar.FuzzyCMeans, 10, m=1.1, init=digits[:10]),
+        ),
+    }
+    print(header("Fits a second, from Python threads", "1", "2", "8", "1, on one core"))
+    for name, (X, make) in fits.items():
+
+        def fit(_: object, X=X, make=make, n_threads: int | None = None) -> None:
+            make(n_threads=n_threads).fit(X)
+
+        n_fits = 8 * (1 + int(0.02 / seconds(partial(fit, None))))
+        rates = []
+        for n_callers, call in [(1, fit), (2, fit), (8, fit), (1, partial(fit, n_threads=1))]:
+            with ThreadPoolExecutor(n_callers) as callers:
+                run = partial(callers.map, call, range(n_fits))
+                rates.append(n_fits / seconds(lambda run=run: list(run())))
+        print(f"| {name} | {' | '.join(f'{rate:,.0f}' for rate in rates)} |")
 
 
 def missing_cells() -> None:
@@ -138,7 +226,19 @@ def dask_cluster() -> None:
             )
 
 
+PARTS = {
+    "rows": rows_and_threads,
+    "serial": serial_shares,
+    "small": small_fits_in_threads,
+    "missing": missing_cells,
+    "dask": dask_cluster,
+}
+
 if __name__ == "__main__":
-    rows_and_threads()
-    missing_cells()
-    dask_cluster()
+    parser = argparse.ArgumentParser(prog="python -m bench.scaling", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
+    names = parser.parse_args().parts or PARTS
+    if unknown := set(names) - set(PARTS):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    for name in names:
+        PARTS[name]()

@@ -21,6 +21,32 @@ cdef bint run_on_pool(
     return pool_run(<pool_task>task, job, n_tasks, n_threads, <pool_check>team.should_stop, team)
 
 
+cdef list timed_loops = None
+
+
+cdef bint run_timed(
+    Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads
+) noexcept nogil:
+    cdef double start, seconds, total = 0, longest = 0
+    cdef Py_ssize_t index
+    for index in range(n_tasks):
+        start = pool_clock()
+        task(job, index, 0)
+        seconds = pool_clock() - start
+        total, longest = total + seconds, max(longest, seconds)
+    with gil:
+        timed_loops.append((min(n_tasks, <Py_ssize_t>n_threads), total, longest))
+    return False
+
+
+def time_loops(list loops):
+    """For benchmarks. Until `loops` is None again, the caller runs each loop alone, and adds to
+    the list how many threads could have shared it, its seconds, and those of its longest task.
+    """
+    global timed_loops
+    timed_loops = loops
+
+
 cdef void run_lockstep(Member member, void* job, int n_threads) noexcept nogil:
     pool_run_lockstep(<pool_member>member, job, min(n_threads, n_cpus))
 
@@ -31,6 +57,8 @@ cdef bint agree(void* lockstep, int member, double* value, Py_ssize_t* index) no
 
 cdef PythonTeam team_of(int n_threads) noexcept:
     cdef Team team = Team(n_threads, run_on_pool, signal_raised, run_lockstep, agree)
+    if timed_loops is not None:
+        team.run = run_timed
     return PythonTeam(team, pool_clock() + 0.05)
 
 
