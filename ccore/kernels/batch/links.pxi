@@ -176,7 +176,8 @@ cdef Status link_rows(
     cdef Linking job = Linking(
         table, means, neighbors, sharpness, strengths, NULL, NULL, NULL, NULL
     )
-    cdef Py_ssize_t unit, panel_size = link_room(table.n_features), n_spare = LINK_TILE + LINK_ROWS_AHEAD
+    cdef Py_ssize_t unit, panel_size = link_room(table.n_features)
+    cdef Py_ssize_t n_spare = LINK_TILE + LINK_ROWS_AHEAD
     job.rows = <Py_ssize_t*>take(&arena, table.n_rows + n_spare, sizeof(Py_ssize_t))
     job.starts = <Py_ssize_t*>take(&arena, n_units + 1, sizeof(Py_ssize_t))
     job.panels = <double*>take(&arena, team.n_threads * panel_size, sizeof(double))
