@@ -7,7 +7,7 @@ cdef struct CategoryOutliers:
     Resonance resonance
     const double* shares
     double* overlaps  # (n_workers, n_categories, PANEL_ROWS)
-    Weighed* weighed  # (n_workers, n_categories)
+    double* distances  # (n_workers, n_categories and their pads)
     double* scores
 
 
@@ -45,20 +45,19 @@ cdef void category_outlier_span(
     cdef Inputs inputs = job.inputs[worker]
     cdef Py_ssize_t row, r, category, count = network.n_categories
     cdef double* overlaps = outliers.overlaps + worker * count * PANEL_ROWS
-    cdef Weighed* weighed = outliers.weighed + worker * count
+    cdef double* distances = outliers.distances + worker * round_up(count, WIDE_LANES)
     cdef double distance, size
     for row from start <= row < stop by PANEL_ROWS:
         load_panel(job, &inputs, row, stop)
         job.formulas.overlap(network, &inputs, 0, 0, count, overlaps)
         for r in range(inputs.n_rows):
             for category in range(count):
-                if inputs.sizes[r] == 0 or category == network.zero_category:
-                    distance = inputs.sizes[r] > 0 or category != network.zero_category
-                else:
-                    size = max(inputs.sizes[r], network.sizes[category])
-                    distance = max(1 - overlaps[category * PANEL_ROWS + r] / size, 0.0)
-                weighed[category] = Weighed(min(distance, DBL_MAX), outliers.shares[category])
-            outliers.scores[row + r] = mean_to_bulk(weighed, count)
+                size = max(inputs.sizes[r], network.sizes[category])
+                distance = max(1 - overlaps[category * PANEL_ROWS + r] / size, 0.0)
+                distances[category] = 1 if inputs.sizes[r] == 0 else min(distance, DBL_MAX)
+            if network.zero_category >= 0:
+                distances[network.zero_category] = inputs.sizes[r] > 0
+            outliers.scores[row + r] = mean_to_bulk(distances, outliers.shares, count)
 
 
 cdef Status category_outlier_scores(
@@ -67,18 +66,18 @@ cdef Status category_outlier_scores(
     cdef Arena arena = Arena(NULL, False)
     cdef CategoryOutliers outliers
     cdef Network own = network[0]
-    cdef Py_ssize_t count = network.n_categories
+    cdef Py_ssize_t count = network.n_categories, n_padded = round_up(count, WIDE_LANES)
     cdef int n_panels = <int>min(<Py_ssize_t>team.n_threads, table.n_rows // PANEL_ROWS + 1)
     open_resonance(&outliers.resonance, &arena, table, &own, n_panels)
     if own.means != NULL and not arena.failed:
         shrink_to_means(&outliers.resonance, &arena)
     outliers.shares = take_shares(&arena, network.counts, count)
     outliers.overlaps = <double*>take(&arena, n_panels * count * PANEL_ROWS, sizeof(double))
-    outliers.weighed = <Weighed*>take(&arena, n_panels * count, sizeof(Weighed))
+    outliers.distances = <double*>take(&arena, n_panels * n_padded, sizeof(double))
     outliers.scores = scores
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    cdef Py_ssize_t cost = (count + 16) * (pair_cost(&outliers.resonance) + 64)
+    cdef Py_ssize_t cost = (count + 16) * (pair_cost(&outliers.resonance) + 24)
     return release(
         &arena, for_spans(team, category_outlier_span, &outliers, table.n_rows, cost, PANEL_ROWS)
     )
