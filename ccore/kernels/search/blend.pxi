@@ -4,6 +4,7 @@
 
 cdef enum:
     BLEND_VECTORS = 4  # side by side; BLEND_ALIGN units are a whole number of such steps
+    GRAM_ROWS = 4  # summed side by side; MOST_BLEND_AXES is a whole number of such steps
     LEAST_BLEND_POWER = -100  # of two: a weight that cannot be seen, yet whose square is normal
 
 cdef extern from *:
@@ -16,6 +17,7 @@ cdef struct Blending:
     Py_ssize_t width  # of a row of `mixture.units`
     Py_ssize_t n_scratch
     real* scratch  # for each worker: a weight for each unit, then the blend of each feature
+    double* observed_loadings  # for each worker: (n_features, MOST_BLEND_AXES)
     real* estimates
 
 
@@ -126,43 +128,76 @@ cdef double ridge_of(const Blending* job, const real* weights, const real* blend
     return mixture.residual / max(spread / mixture.spread, LEAST_SPREAD_SHARE)
 
 
+cdef void sum_gram(
+    const double* loadings, Py_ssize_t count, Py_ssize_t n_axes, double* gram
+) noexcept nogil:
+    """From the diagonal on. The rows of both tables are MOST_BLEND_AXES long."""
+    cdef wide totals[GRAM_ROWS]
+    cdef wide term
+    cdef const double* own
+    cdef Py_ssize_t top, left, feature
+    cdef int k
+    for top from 0 <= top < n_axes by GRAM_ROWS:
+        for left from top - top % WIDE_LANES <= left < n_axes by WIDE_LANES:
+            for k in range(GRAM_ROWS):
+                totals[k] = w_set(0)
+            for feature in range(count):
+                own = loadings + feature * MOST_BLEND_AXES
+                term = w_load(own + left)
+                for k in range(GRAM_ROWS):
+                    totals[k] = w_fma(w_set(own[top + k]), term, totals[k])
+            for k in range(GRAM_ROWS):
+                w_store(gram + (top + k) * MOST_BLEND_AXES + left, totals[k])
+
+
+cdef void solve_in_place(double* gram, Py_ssize_t n_axes, double* slopes) noexcept nogil:
+    """The matrix is positive definite, so elimination needs no pivots."""
+    cdef const double* upper
+    cdef double* lower
+    cdef double ratio
+    cdef Py_ssize_t i, j, at
+    for i in range(n_axes):
+        upper = gram + i * MOST_BLEND_AXES
+        for j in range(i + 1, n_axes):
+            lower = gram + j * MOST_BLEND_AXES
+            ratio = -upper[j] / upper[i]
+            slopes[j] += ratio * slopes[i]
+            for at from j - j % WIDE_LANES <= at < n_axes by WIDE_LANES:
+                w_store(lower + at, w_fma(w_set(ratio), w_load(upper + at), w_load(lower + at)))
+    for i in range(n_axes - 1, -1, -1):
+        slopes[i] /= gram[i * MOST_BLEND_AXES + i]
+        for j in range(i):
+            slopes[j] -= gram[j * MOST_BLEND_AXES + i] * slopes[i]
+
+
 cdef void regress_on_axes(
     const Blending* job, const real* cells, double factor, const real* blend, double ridge,
-    double* slopes,
+    double* observed_loadings, double* slopes,
 ) noexcept nogil:
     """Ridge regression, on the axes, of what the blend leaves of the observed cells."""
     cdef const Mixture* mixture = job.mixture
-    cdef double gram[MOST_BLEND_AXES][MOST_BLEND_AXES]
-    cdef const double* loadings
-    cdef double residual, ratio
-    cdef Py_ssize_t feature, i, j, n_axes = mixture.n_axes
-    for i in range(n_axes):
-        slopes[i] = 0
-        for j in range(n_axes):
-            gram[i][j] = ridge if i == j else 0
+    cdef double gram[MOST_BLEND_AXES * MOST_BLEND_AXES]
+    cdef wide loadings, residual
+    cdef Py_ssize_t feature, at, n_observed = 0, n_axes = mixture.n_axes
+    memset(slopes, 0, MOST_BLEND_AXES * sizeof(double))
     for feature in range(job.table.n_features):
         if isnan(cells[feature]):
             continue
-        loadings = mixture.loadings + feature * n_axes
-        residual = factor * cells[feature] - mixture.mean[feature] - blend[feature]
-        for i in range(n_axes):
-            slopes[i] += loadings[i] * residual
-            for j in range(n_axes):
-                gram[i][j] += loadings[i] * loadings[j]
-    for i in range(n_axes):  # the matrix is positive definite, so elimination needs no pivots
-        for feature in range(i + 1, n_axes):
-            ratio = gram[i][feature] / gram[i][i]
-            slopes[feature] -= ratio * slopes[i]
-            for j in range(feature, n_axes):
-                gram[feature][j] -= ratio * gram[i][j]
-    for i in range(n_axes - 1, -1, -1):
-        for j in range(i + 1, n_axes):
-            slopes[i] -= gram[i][j] * slopes[j]
-        slopes[i] /= gram[i][i]
+        residual = w_set(factor * cells[feature] - mixture.mean[feature] - blend[feature])
+        for at from 0 <= at < n_axes by WIDE_LANES:
+            loadings = w_load_some(mixture.loadings + feature * n_axes + at, n_axes - at)
+            w_store(observed_loadings + n_observed * MOST_BLEND_AXES + at, loadings)
+            w_store(slopes + at, w_fma(loadings, residual, w_load(slopes + at)))
+        n_observed += 1
+    sum_gram(observed_loadings, n_observed, n_axes, gram)
+    for at in range(n_axes):
+        gram[at * MOST_BLEND_AXES + at] += ridge
+    solve_in_place(gram, n_axes, slopes)
 
 
 cdef void blend_row(
-    const Blending* job, const Table* table, Py_ssize_t row, real* weights
+    const Blending* job, const Table* table, Py_ssize_t row, real* weights,
+    double* observed_loadings,
 ) noexcept nogil:
     cdef const Mixture* mixture = job.mixture
     cdef const real* cells = load_row(table, row)
@@ -178,7 +213,8 @@ cdef void blend_row(
         blend[feature] = blend_power(weights, units + feature * job.width, job.width, 1)
     if table.metric == COSINE:
         factor = length_ratio(job, cells, blend)
-    regress_on_axes(job, cells, factor, blend, ridge_of(job, weights, blend), slopes)
+    cdef double ridge = ridge_of(job, weights, blend)
+    regress_on_axes(job, cells, factor, blend, ridge, observed_loadings, slopes)
 
     for feature in range(n_features):
         if not isnan(cells[feature]):
@@ -204,10 +240,11 @@ cdef void blend_row(
 cdef void blend_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Blending* job = <Blending*>context
     cdef const Table* table = reader_of(job.table, worker)
+    cdef double* loadings = job.observed_loadings + worker * table.n_features * MOST_BLEND_AXES
     cdef Py_ssize_t row
     for row in range(start, stop):
         if has_gaps(table, row):
-            blend_row(job, table, row, job.scratch + worker * job.n_scratch)
+            blend_row(job, table, row, job.scratch + worker * job.n_scratch, loadings)
 
 
 cdef Status blend_rows(
@@ -218,8 +255,13 @@ cdef Status blend_rows(
     cdef Py_ssize_t width = mixture.n_units
     cdef Py_ssize_t n_scratch = width + round_up(table.n_features, BLEND_ALIGN)
     cdef real* scratch = <real*>take(&arena, team.n_threads * n_scratch, sizeof(real))
+    cdef Py_ssize_t n_loadings = team.n_threads * table.n_features * MOST_BLEND_AXES
+    cdef double* loadings = <double*>take(&arena, n_loadings, sizeof(double))
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    cdef Blending job = Blending(table, mixture, width, n_scratch, scratch, <real*>estimates)
+    memset(loadings, 0, n_loadings * sizeof(double))  # beyond the axes they stay so
+    cdef Blending job = Blending(
+        table, mixture, width, n_scratch, scratch, loadings, <real*>estimates
+    )
     cdef Py_ssize_t cost = (4 * width + 1024) * (table.n_features + 8)
     return release(&arena, for_spans(team, blend_span, &job, table.n_rows, cost, 1))

@@ -29,10 +29,11 @@ def filled_table(
     estimates = estimate(source)
     is_object = isinstance(X, np.ndarray) and X.dtype.kind == "O"
     cells: NDArray[Any] = np.array(np.ma.getdata(X if is_object else source.table), order="C")
-    is_missing = np.isnan(source.read(DOUBLE))
-    if np.isnan(estimates[is_missing]).any() and cells.dtype.kind in "biu":
+    gaps = np.flatnonzero(np.isnan(source.read(source.dtype)))
+    estimates = estimates.take(gaps)
+    if cells.dtype.kind in "biu" and np.isnan(estimates).any():
         cells = cells.astype(DOUBLE)  # for a wholly missing column, which stays so
-    cells[is_missing] = as_type(estimates[is_missing], cells.dtype)
+    cells.put(gaps, as_type(estimates, cells.dtype))
     return cells
 
 
