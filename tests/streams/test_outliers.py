@@ -28,6 +28,18 @@ def test_scores_equal_their_twin(metric, target, dtype, rng):
     assert np.isnan(som.outlier_score(np.full((2, 5), np.nan))).all()
 
 
+@pytest.mark.parametrize("n_units", [1, 2, 7, 8, 9, 17, 70])
+def test_distances_and_counts_of_any_spread(n_units, target, dtype, rng):
+    spread = 2.0 ** rng.permutation(n_units)
+    for places in (spread, -1 / spread, 1 + np.arange(n_units) * np.finfo(dtype).eps):
+        centers = places[:, None].astype(dtype)
+        for weights in (np.ones(n_units), spread, 1e9 * (spread == 1), rng.random(n_units) ** 9):
+            model = KMeans.from_centers(centers).partial_fit(centers, sample_weight=weights)
+            expected = reference.outlier_score([0], model.cluster_centers_, model.counts_)
+            scores = model.outlier_score(np.zeros((2, 1), dtype))
+            assert_close(scores / expected, [1, 1], dtype)
+
+
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 9)), min_size=1, max_size=30))
 def test_ties_and_empty_units(units):
     centers, weights = np.array(units, float).T
@@ -61,8 +73,9 @@ def test_a_rare_kind_stays_an_outlier_after_it_is_learned(make, rng):
     assert scores[is_rare].min() > scores[~is_rare].max()
 
 
-def test_a_fit_finds_the_means_of_boxes(rng):
-    X = rng.random((200, 3))
+@pytest.mark.parametrize("n_rows", [200, 600])
+def test_a_fit_finds_the_means_of_boxes(n_rows, rng):
+    X = rng.random((n_rows, 3))
     model = FuzzyART(0.8, max_categories=5)
     with pytest.warns(UserWarning, match="max_categories"):
         model.fit(X)

@@ -12,6 +12,9 @@ from instar._data.intake import Part
 from instar._ops.resonance import EVICTING, REFUSED, Network, Outcomes, resonate
 from instar._ops.sums import Summary, tally_once
 
+# With fewer rows, running means in every pass cost less than Python's share of one more.
+_LEAST_ROWS_TO_SUM_APART = 512
+
 
 def one_pass(
     before: Network, data: Data, classes: Indices | None
@@ -37,7 +40,8 @@ class Passes:
     def __init__(self, network: Network, data: Data, classes: Indices | None) -> None:
         self._keeps_means = network.means is not None
         # Unless evictions make labels stale, the means can wait for the end.
-        self._network = network if network.evicts else network.but(means=None)
+        sums_apart = not network.evicts and data.n_rows >= _LEAST_ROWS_TO_SUM_APART
+        self._network = network.but(means=None) if sums_apart else network
         self._data = data
         self._classes = classes
         self.labels: Indices = np.full(data.n_rows, -1, np.intp)

@@ -22,6 +22,7 @@ from instar._ops.rows import GREATEST_CELL
 _CHANGES_TO_FREEZE = 1000
 _CHANGES_TO_WAKE = 10  # by which a late feature shows that its new values are no outliers
 _ROWS_OF_A_FIT = 10 * _CHANGES_TO_FREEZE  # that it counts as, which freezes all but rare changes
+_NO_ENDS = np.array([[np.inf], [-np.inf]])
 
 
 class Bounds(NamedTuple):
@@ -32,9 +33,9 @@ class Bounds(NamedTuple):
     @classmethod
     def empty(cls, features: Features) -> Bounds:
         """The levels of categorical columns have their ends, 0 and 1, from the start."""
-        is_level = features.is_level
-        ends = np.where(is_level, [[0], [1]], [[np.inf], [-np.inf]])
-        return cls(ends, np.full(len(is_level), float(_CHANGES_TO_FREEZE)), np.zeros(len(is_level)))
+        width = features.unit_width
+        ends = _with_ends_of_levels(_NO_ENDS.repeat(width, axis=1), features)
+        return cls(ends, np.zeros(width) + _CHANGES_TO_FREEZE, np.zeros(width))
 
     def widened(self, data: Data, is_chunk: bool) -> Bounds:
         """Automatic bounds, after these rows."""
@@ -74,10 +75,10 @@ class Bounds(NamedTuple):
         return Bounds(ends, lefts[last].copy(), rows[last].astype(np.float64))
 
     def given(self, bounds: Any, features: Features) -> Bounds:
-        ends = np.where(
-            features.is_level, [[0], [1]], _read_ends(bounds, features)[:, features.origins]
-        )
-        return Bounds(ends, np.zeros_like(self.changes_to_freeze), self.last_row)
+        ends = _read_ends(bounds, features)
+        if features.encoding is not None:
+            ends = _with_ends_of_levels(ends[:, features.origins], features)
+        return Bounds(ends, np.zeros(len(self.last_row)), self.last_row)
 
     def scales(self, features: Features, is_automatic: bool) -> Floats:
         """One over each feature's range; 0 for one that has been constant."""
@@ -108,10 +109,15 @@ class Bounds(NamedTuple):
         return cls(ends, counts, file.floats("last_row", (n_features,)))
 
 
+def _with_ends_of_levels(ends: Floats, features: Features) -> Floats:
+    return np.where(features.is_level, [[0], [1]], ends) if features.has_levels else ends
+
+
 def _read_ends(bounds: Any, features: Features) -> Floats:
     n_features = features.n_features
+    ends = np.empty((2, n_features))
     try:
-        low, high = (np.full(n_features, np.asarray(bound, np.float64)) for bound in bounds)
+        ends[0], ends[1] = (np.asarray(bound, np.float64) for bound in bounds)
     except (TypeError, ValueError):
         raise ValueError(
             f"bounds must be 'auto' or (low, high), each a number or one for each of the "
@@ -121,12 +127,9 @@ def _read_ends(bounds: Any, features: Features) -> Floats:
         check_unmasked("bounds", bound)
         if hasattr(bound, "iloc"):  # a pandas series, such as a frame's min()
             check_columns(tuple(bound.index), features.columns, "bounds")
-    if not (
-        (np.abs([low, high]) <= GREATEST_CELL[8]).all()
-        and (low <= high).all()
-        and (low < high).any()
-    ):
+    is_finite = np.abs(ends).max() <= GREATEST_CELL[8]
+    if not is_finite or np.count_nonzero(ends[0] > ends[1]) or not (ends[0] < ends[1]).any():
         raise ValueError(
             f"bounds must be finite, at most 1e100 in size, with low under high, got {bounds!r}"
         )
-    return np.array([low, high])
+    return ends
