@@ -71,6 +71,11 @@ class Encoding:
     def _starts(self) -> Indices:
         return np.cumsum(self.widths) - self.widths
 
+    @cached_property
+    def _level_numbers(self) -> Indices:
+        """For each of the kernels' columns that stands for a level."""
+        return (self.kept - self._starts[self.origins[self.kept]])[self.is_level]
+
     def span_of(self, column: int) -> slice:
         """The centers' columns that one of the table's has."""
         return slice(self._starts[column], self._starts[column] + self.widths[column])
@@ -97,12 +102,13 @@ class Encoding:
         return source._replace(table=table, library="lazy", frame=None, origins=origins)
 
     def expand(self, codes: NDArray[Any], has_gaps: bool, dtype: np.dtype[Any]) -> Floats:
+        """Column by column, which suits the codes of a frame."""
         cells = codes[:, self.origins[self.kept]].astype(dtype, copy=False)
         if not self.has_levels:
             return cells
-        numbers = (self.kept - self._starts[self.origins[self.kept]]).astype(dtype)
-        is_coded = self.is_level & ~np.isnan(cells) if has_gaps else self.is_level
-        np.copyto(cells, cells == numbers, where=is_coded)
+        own = cells[:, self.is_level]
+        is_own = own == self._level_numbers.astype(dtype)
+        cells[:, self.is_level] = np.where(np.isnan(own), own, is_own) if has_gaps else is_own
         return cells
 
     def with_missing(self, points: Floats) -> Floats:
@@ -150,8 +156,9 @@ class _Expanded:
         return _Expanded(self._codes.rows(rows.start, rows.stop), self._encoding, self._has_gaps)
 
     def cells(self, dtype: np.dtype[Any]) -> Floats:
-        codes = self._codes.read(max(dtype, self._codes.dtype))
-        return self._encoding.expand(codes, self._has_gaps, codes.dtype)
+        dtype, codes = max(dtype, self._codes.dtype), self._codes.array()
+        codes = self._codes.read(dtype) if codes is None else codes
+        return self._encoding.expand(codes, self._has_gaps, dtype)
 
 
 class _Opaque:

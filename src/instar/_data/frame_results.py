@@ -9,7 +9,7 @@ import numpy as np
 
 from instar._base.types import Floats, Indices, TableLike
 from instar._data.features import Features
-from instar._data.frames import Frame
+from instar._data.frames import Frame, PandasFrame
 from instar._data.levels import Level, as_level
 from instar._data.sources import as_type
 
@@ -22,7 +22,10 @@ _WHOLE_TYPES = {
 def filled_frame(X: TableLike, features: Features, codes: Floats) -> TableLike:
     """The frame with its nulls taken from `codes`. A level that the model never saw stays."""
     frame, columns = Frame.of(X, "X"), []
-    for at in range(frame.shape[1]):
+    left = list(range(frame.shape[1]))
+    if isinstance(frame, PandasFrame):
+        frame, left = _with_arrays_filled(frame, features, codes)
+    for at in left:
         column, kind = frame.column(at), frame.types[at]
         is_missing = column.is_null().to_numpy()
         if kind.is_float():  # which can hold NaN beside its nulls
@@ -33,7 +36,23 @@ def filled_frame(X: TableLike, features: Features, codes: Floats) -> TableLike:
             columns.append(_with_levels(column, rows, _levels_at(levels, codes[rows, at])))
         elif len(rows):
             columns.append(_with_numbers(column, rows, codes[rows, at]))
-    return _labelled(frame.frame.with_columns(columns).clone(), frame, X)
+    filled = frame.frame.with_columns(columns) if columns else frame.frame
+    return _labelled(filled.clone(), frame, X)
+
+
+def _with_arrays_filled(
+    frame: PandasFrame, features: Features, codes: Floats
+) -> tuple[Frame, list[int]]:
+    """The frame with the gaps filled in the numbers that NumPy holds, and the other columns."""
+    native, left = frame.native.copy(deep=False), []
+    for at, kind in enumerate(frame.numpy_types):
+        if kind is None or features.levels_of(at):
+            left.append(at)
+        elif len(rows := np.flatnonzero(np.isnan(frame.values_of(at)))):
+            cells = frame.values_of(at).copy()
+            cells[rows] = codes[rows, at]
+            native.isetitem(at, cells)
+    return PandasFrame(native, frame.labels, frame.name), left
 
 
 def frame_of_codes(X: TableLike, features: Features, codes: Floats) -> TableLike:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,34 +11,50 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from instar._base.caching import cached_property
 from instar._base.types import Floats
 from instar._data.levels import Found, Level, Levels, as_level
 
 _TIME_ADVICE = "Drop it, or make numbers of it, such as the days since a start, or the hour"
+_NUMPY_TYPES = {
+    np.dtype(name.lower()): getattr(nw, name)()
+    for name in ("Float32", "Float64", *(f"{u}Int{n}" for u in ("", "U") for n in (8, 16, 32, 64)))
+} | {np.dtype(bool): nw.Boolean()}
 
 
 class Frame:
     """A frame in memory. Its cells are numbers; for a categorical column, its levels' numbers."""
 
-    def __init__(self, frame: nw.DataFrame[Any], labels: tuple[object, ...], name: str) -> None:
-        self.frame = frame
+    def __init__(self, native: Any, labels: tuple[object, ...], name: str) -> None:
+        self.native = native
         self.labels = labels  # of the columns, as they were given
         self.name = name
-        self.shape = frame.shape
-        self.types = frame.schema.dtypes()
+        self.shape: tuple[int, int] = native.shape
         self._codes: tuple[object, Floats] | None = None
 
     @classmethod
     def of(cls, X: Any, name: str) -> Frame:
         labels = None
-        if nw.dependencies.is_pandas_like_dataframe(X) and not X.columns.is_unique:
+        is_pandas = isinstance(X, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+        if (is_pandas or nw.dependencies.is_pandas_like_dataframe(X)) and not X.columns.is_unique:
             labels, X = tuple(X.columns), X.set_axis(range(X.shape[1]), axis=1)
+        if is_pandas:
+            return PandasFrame(X, labels or tuple(X.columns.tolist()), name)
         frame = nw.from_native(X, pass_through=True)
         if isinstance(frame, nw.LazyFrame):
             frame = frame.collect()
         elif not isinstance(frame, nw.DataFrame):
             frame = nw.from_arrow(X, backend="pyarrow")
         return cls(frame, labels or tuple(frame.columns), name)
+
+    @cached_property
+    def frame(self) -> nw.DataFrame[Any]:
+        frame: nw.DataFrame[Any] = self.native
+        return frame
+
+    @cached_property
+    def types(self) -> list[Any]:
+        return self.frame.schema.dtypes()
 
     @property
     def is_single(self) -> bool:
@@ -75,6 +92,19 @@ class Frame:
                         cells[:, at] = self.values_of(at)
             self._codes = (levels, unread, dtype), cells
         return self._codes[1]
+
+    def numbers(self, start: int, stop: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+        """In any layout, and in any type that `dtype` holds. They may be the frame's own memory."""
+        first = self.types[0]
+        if (first.is_float() or first.is_integer()) and len(set(self.types)) == 1:
+            is_whole = stop - start == self.shape[0]
+            cells = (self.frame if is_whole else self.frame[start:stop]).to_numpy()
+            if cells.dtype.kind in "iuf":
+                return cells
+        cells = np.empty((stop - start, self.shape[1]), dtype, order="F")
+        for at in range(self.shape[1]):
+            cells[:, at] = self.values_of(at, start, stop)
+        return cells
 
     def values_of(self, at: int, start: int = 0, stop: int | None = None) -> NDArray[Any]:
         """Some rows of a column of numbers."""
@@ -122,10 +152,7 @@ class Frame:
 
     def _level_numbers(self, at: int, levels: Sequence[Level]) -> Floats:
         column = self.column(at)
-        cells = column.to_list()
-        numbers: dict[object, float] = {level: number for number, level in enumerate(levels)}
-        numbers |= {cell: numbers.get(as_level(cell), np.nan) for cell in set(cells)}
-        codes = np.fromiter(map(numbers.get, cells, itertools.repeat(np.nan)), float, len(cells))
+        codes = _numbers_among(levels, column.to_list())
         codes[column.is_null().to_numpy()] = np.nan
         return codes
 
@@ -142,6 +169,52 @@ class Frame:
         return TypeError(f"Column {at} ({self.labels[at]!r}) of {self.name} {fault}. {advice}")
 
 
+class PandasFrame(Frame):
+    """Reads the columns that NumPy holds without narwhals, which takes ten times as long."""
+
+    @cached_property
+    def frame(self) -> nw.DataFrame[Any]:
+        frame: nw.DataFrame[Any] = nw.from_native(self.native, eager_only=True)
+        return frame
+
+    @cached_property
+    def numpy_types(self) -> list[Any]:
+        """For each column; None unless it is a plain array of numbers."""
+        kinds = self.native.dtypes.tolist()
+        return [_NUMPY_TYPES.get(kind) if isinstance(kind, np.dtype) else None for kind in kinds]
+
+    @cached_property
+    def types(self) -> list[Any]:
+        return self.numpy_types if all(self.numpy_types) else self.frame.schema.dtypes()
+
+    @cached_property
+    def _columns(self) -> list[Any]:
+        return [column for _, column in self.native.items()]
+
+    def numbers(self, start: int, stop: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+        if not all(self.numpy_types):
+            return super().numbers(start, stop, dtype)
+        rows = self.native if stop - start == self.shape[0] else self.native.iloc[start:stop]
+        cells: NDArray[Any] = rows.to_numpy(None if len(set(self.types)) == 1 else dtype)
+        return cells
+
+    def values_of(self, at: int, start: int = 0, stop: int | None = None) -> NDArray[Any]:
+        if self.numpy_types[at] is None:
+            return super().values_of(at, start, stop)
+        return np.asarray(self._columns[at].to_numpy()[start:stop])
+
+    def _level_numbers(self, at: int, levels: Sequence[Level]) -> Floats:
+        cells = self._columns[at].array
+        if hasattr(cells, "codes"):
+            places, distinct = cells.codes, cells.categories
+        elif getattr(cells.dtype, "storage", None) == "pyarrow" and self.types[at] == nw.String:
+            places, distinct = cells.factorize()
+        else:
+            return super()._level_numbers(at, levels)
+        numbers = np.append(_numbers_among(levels, distinct.tolist()), np.nan)  # a null is at -1
+        return np.asarray(numbers[places])
+
+
 class Numbers:
     """Some rows of a frame, all of whose columns must hold numbers."""
 
@@ -156,17 +229,14 @@ class Numbers:
         return Numbers(self.frame, self._start + start, self._start + stop)
 
     def cells(self, dtype: np.dtype[Any]) -> NDArray[Any]:
-        """In any layout, and in any type that `dtype` holds. They may be the frame's own memory."""
-        frame, first = self.frame, self.frame.types[0]
-        if (first.is_float() or first.is_integer()) and len(set(frame.types)) == 1:
-            is_whole = self.shape == frame.shape
-            cells = (frame.frame if is_whole else frame.frame[self._start : self._stop]).to_numpy()
-            if cells.dtype.kind in "iuf":
-                return cells
-        cells = np.empty(self.shape, dtype, order="F")
-        for at in range(self.shape[1]):
-            cells[:, at] = frame.values_of(at, self._start, self._stop)
-        return cells
+        return self.frame.numbers(self._start, self._stop, dtype)
+
+
+def _numbers_among(levels: Sequence[Level], cells: list[Any]) -> Floats:
+    """NaN for a cell that is none of them."""
+    numbers: dict[object, float] = {level: number for number, level in enumerate(levels)}
+    numbers |= {cell: numbers.get(as_level(cell), np.nan) for cell in set(cells)}
+    return np.fromiter(map(numbers.get, cells, itertools.repeat(np.nan)), float, len(cells))
 
 
 def _has_levels(kind: Any) -> bool:
