@@ -362,6 +362,9 @@ cdef struct Kernels:
     Status (*transpose_rows)(
         Team*, const Table*, void* out, Py_ssize_t out_bytes, int64_t least
     ) noexcept nogil
+    Status (*group_moments)(
+        const Table*, const Py_ssize_t* groups, Py_ssize_t n_groups, double* moments
+    ) noexcept nogil
     Status (*find_bad_row)(Team*, const Table*, double limit, Py_ssize_t* row) noexcept nogil
     Status (*count_observed)(Team*, const Table*, double limit, double* counts) noexcept nogil
     Status (*find_inverse_lengths)(Team*, const Table*, double* results) noexcept nogil

@@ -38,6 +38,7 @@ include "rows/distance.pxi"
 include "rows/sparse.pxi"
 include "rows/gaps.pxi"
 include "rows/scan.pxi"
+include "rows/groups.pxi"
 include "search/codebook.pxi"
 include "search/chords.pxi"
 include "search/sparse_screen.pxi"
@@ -131,6 +132,7 @@ cdef const Kernels* start_kernels() noexcept nogil:
     kernels.close_readers = close_readers
     kernels.expand_rows = expand_rows
     kernels.transpose_rows = transpose_rows
+    kernels.group_moments = group_moments
     kernels.find_bad_row = find_bad_row
     kernels.count_observed = count_observed
     kernels.find_inverse_lengths = find_inverse_lengths

@@ -4,7 +4,7 @@
 
 from libc.math cimport fabs
 
-from numpy import asarray, dtype, empty, float32, float64, intp, ndarray
+from numpy import dtype, empty, float32, float64, intp, ndarray
 
 cdef object INDEX_TYPE = dtype(intp)
 cdef object SINGLE_TYPE = dtype(float32)
@@ -42,13 +42,32 @@ cdef struct Cells:
 
 
 cdef array_of_lists(list rows, Py_ssize_t n_features):
+    """In float64, which NumPy takes longer to find and fill; or None."""
+    if n_features == 0 or not rows:
+        return None
     for row in rows:
         if type(row) is not list or len(<list>row) != n_features:
             return None
-        for cell in <list>row:
-            if not isinstance(cell, (float, int)):
-                return None
-    return asarray(rows)
+    array = empty((len(rows), n_features))
+    cdef double* values = <double*>data_of(array)
+    cdef Py_ssize_t at = 0, n_cells = array.size  # another thread may change the lists
+    try:
+        for row in rows:
+            for cell in <list?>row:
+                if at == n_cells or not (type(cell) is float or isinstance(cell, (float, int))):
+                    return None
+                values[at] = cell
+                at += 1
+    except OverflowError:
+        return None
+    return array if at == n_cells else None
+
+
+def floats_of_lists(X):
+    """Nested lists of numbers that begin with a float, as NumPy would read them; or None."""
+    if type(X) is list and X and type(X[0]) is list and X[0] and type(X[0][0]) is float:
+        return array_of_lists(X, len(X[0]))
+    return None
 
 
 cdef small_array(Cells* cells, X, Py_ssize_t n_features, Py_ssize_t most_rows):

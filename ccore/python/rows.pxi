@@ -145,6 +145,15 @@ def expand_rows(Rows rows not None, cells):
     finish(status)
 
 
+def group_moments(Rows rows not None, groups, moments):
+    cdef Py_ssize_t n_groups = moments.shape[1]
+    cdef const Py_ssize_t* given = indices(groups, rows.table.n_rows)
+    cdef double* out = doubles(moments, 3 * n_groups * rows.table.n_features, PyBUF_WRITABLE)
+    with nogil:
+        status = rows.kernels.group_moments(&rows.table, given, n_groups, out)
+    finish(status)
+
+
 def transpose_rows(Rows rows not None, copy, long long least):
     """Returns whether all cells fit in the type of `copy`, whose integers start at `least`."""
     cdef PythonTeam caller = team_of(rows.n_threads)

@@ -194,3 +194,30 @@ def test_impute_keeps_the_observed_cells_and_the_type_of_an_array(dtype):
     assert filled.dtype == dtype
     assert_array_equal(filled[~X.mask], cells[~X.mask])
     assert 0 <= filled[20, 1] <= 99
+
+
+@pytest.mark.parametrize("last", [2.5, 3, True, 2**70, None, np.float32(0.1), np.nan])
+@pytest.mark.parametrize("n_rows", [1, 5000])
+def test_nested_lists_are_read_as_numpy_would(last, n_rows, rng):
+    rows = rng.normal(size=(n_rows, 2)).tolist()
+    rows[-1][-1] = last
+    model = KMeans.from_centers([[0.0, 1], [2, 3]])
+    assert_array_equal(model.transform(rows), model.transform(np.array(rows, float)))
+    for bad, message in [([1.0], "equal length"), ([1.0, "2"], "text"), ([1.0, 10**400], "large")]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            model.predict([*rows, bad])
+
+
+def test_a_pandas_frame_of_many_types_is_read_and_left_alone(rng):
+    types = ["f8", "f4", "f2", "i1", "u8", "bool", "Int64", "float64[pyarrow]"]
+    X = rng.integers(2, size=(40, len(types))).astype(float)
+    X[::3, :3] = np.nan
+    for width in (2, 6, len(types)):
+        frame = pd.DataFrame(X[:, :width]).astype(dict(enumerate(types[:width])))
+        before, model = frame.copy(), KMeans(3, random_state=0).fit(frame)
+        assert learned(model) == learned(KMeans(3, random_state=0).fit(X[:, :width]))
+        filled = model.impute(frame)
+        expected = pd.DataFrame(model.impute(X[:, :width])).astype(frame.dtypes)
+        pd.testing.assert_frame_equal(filled, expected)
+        filled.iloc[1] = filled.iloc[2]
+        pd.testing.assert_frame_equal(frame, before)

@@ -189,3 +189,12 @@ def test_numbers_need_no_frame_library():
 def test_bad_input(call, error, message, model, table):
     with pytest.raises(error, match=message):
         call(model, table)
+
+
+@pytest.mark.parametrize("n_columns", [1, 7, 19])
+def test_deviations_keep_their_digits_on_every_target(n_columns, target, rng):
+    X, values = rng.normal(size=(90, 1)), rng.integers(9, size=(90, n_columns)).astype(float)
+    values[rng.random(values.shape) < 0.4] = X[:5] = np.nan
+    model = KMeans.from_centers([[-1.0], [0], [1], [99]])
+    expected = by_pandas(model.predict(X), values, "std", 4)
+    assert_allclose(model.aggregate(X, values + 1e15, "std"), expected, rtol=1e-12)

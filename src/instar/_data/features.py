@@ -16,7 +16,7 @@ from instar._base.arguments import check_choice, is_auto
 from instar._base.runtime import thread_count
 from instar._base.types import Floats, Indices, Mask, TableLike
 from instar._data.compressed import check_sparse_scale
-from instar._data.data import Data
+from instar._data.data import Blocks, Data
 from instar._data.encoding import Encoding
 from instar._data.intake import Accepts, Intake, read_centers
 from instar._data.levels import Level
@@ -168,7 +168,7 @@ class Features(NamedTuple):
     def open(self, X: TableLike, n_threads: object, weights: ArrayLike | None = None) -> Data:
         """Rows to be judged, in a width that rounds neither them nor the model."""
         if weights is None:
-            part = plain_rows(PlainPart, X, self, False, n_threads, thread_count)
+            part = plain_rows(PlainPart, _bare(X), self, False, n_threads, thread_count)
             if part is not None:
                 return PlainData(part, X, self._intake_to_judge)
         source = self._encoded(self.check(X))
@@ -184,11 +184,18 @@ class Features(NamedTuple):
     ) -> Data:
         """Rows to learn from, in the model's width. Rows for many passes are kept."""
         if weights is None and not is_kept:
-            part = plain_rows(PlainPart, X, self, True, n_threads, thread_count)
+            part = plain_rows(PlainPart, _bare(X), self, True, n_threads, thread_count)
             if part is not None:
                 return PlainData(part, X, self._intake)
         source = self._encoded(self.check(X))
         return open_data(source, self._intake(self.dtype, n_threads), weights, is_kept)
+
+    def open_chunk(self, X: TableLike, n_threads: object, weights: ArrayLike | None) -> Data:
+        """Rows that are learned and then measured, so that those in memory are converted once."""
+        data = self.open_to_learn(X, n_threads, weights)
+        if isinstance(data, Blocks):
+            return open_data(data.source, data.intake, weights, is_kept=True)
+        return data
 
     def warn_of_unlearned(self, source: Source) -> None:
         """If a stream's later chunk has values where its first had none."""
@@ -298,3 +305,8 @@ class Features(NamedTuple):
             spreads = np.where(self.weights[self.origins] > 0, self.scaling.spreads, np.inf)
             intake = intake._replace(scaling=self.scaling._replace(spreads=spreads))
         return intake
+
+
+def _bare(X: TableLike) -> TableLike:
+    """The array of a source that has nothing more to it."""
+    return X.table if type(X) is Source and X.library == "numpy" and X.columns is None else X

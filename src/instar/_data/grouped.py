@@ -19,7 +19,7 @@ from instar._data.moments import Moments, merge_moments
 from instar._data.sources import DOUBLE, Source
 from instar._data.variables import Variables
 from instar._ops.rows import make_rows
-from instar._ops.sums import pooled, tally_once
+from instar._ops.sums import group_moments, pooled, tally_once
 
 _CELLS_PER_BLOCK = 2**19
 _CELLS_TO_SORT = 2**24  # at a time, for medians
@@ -182,45 +182,29 @@ def _merge_means(
     return pooled(*first, *second)[:2]
 
 
-def _cell_bins(cells: Floats, bins: Indices, n_groups: int) -> Indices:
-    """A bin for each group and column. Missing cells join the rows without a group."""
-    n_columns = cells.shape[1]
-    groups = np.where(np.isnan(cells), n_groups, bins[:, None])
-    return np.asarray(groups * n_columns + np.arange(n_columns))
-
-
-def _totals(cell_bins: Indices, cells: Floats | None, n_groups: int) -> Floats:
-    n_columns = cell_bins.shape[1]
-    terms = None if cells is None else cells.ravel()
-    totals = np.bincount(cell_bins.ravel(), terms, (n_groups + 1) * n_columns)
-    return totals.reshape(-1, n_columns).astype(np.float64, copy=False)
-
-
 def _sums(block: Source, first_row: int, bins: Indices, n_groups: int) -> Floats:
     cells = _checked_cells(block, first_row)
-    return _totals(_cell_bins(cells, bins, n_groups), cells, n_groups)[:-1]
+    n_columns = cells.shape[1]
+    # A bin for each group and column. Missing cells join the rows without a group.
+    places = np.where(np.isnan(cells), n_groups, bins[:, None]) * n_columns + np.arange(n_columns)
+    totals = np.bincount(places.ravel(), cells.ravel(), (n_groups + 1) * n_columns)
+    return totals.reshape(-1, n_columns)[:-1].astype(np.float64, copy=False)
 
 
 def _profile(
     block: Source, first_row: int, bins: Indices, n_groups: int, widths: list[int]
 ) -> Profile:
-    cells = _checked_cells(block, first_row)
-    cell_bins = _cell_bins(cells, bins, n_groups)
-    weights = _totals(cell_bins, None, n_groups)
-    # About a cell of the group itself, so that a large mean costs no digits.
-    anchors = np.zeros(weights.shape)
-    anchors.ravel()[cell_bins] = cells
-    deviations = cells - anchors.ravel()[cell_bins]
-    shifts = _totals(cell_bins, deviations, n_groups) / np.maximum(weights, 1)
-    scatters = _totals(cell_bins, (deviations - shifts.ravel()[cell_bins]) ** 2, n_groups)
-    moments = Moments(weights[:-1], (anchors + shifts)[:-1], scatters[:-1])
-    counts = [_level_counts(cells[:, at], bins, n_groups, n) for at, n in enumerate(widths)]
+    part = _admitted(block, first_row)
+    moments = Moments(*group_moments(part, bins, n_groups + 1)[:, :-1])
+    no_counts = np.zeros((n_groups, 0), np.intp)
+    counts = [
+        _level_counts(part.read(feature=at), bins, n_groups, n_levels) if n_levels else no_counts
+        for at, n_levels in enumerate(widths)
+    ]
     return Profile(np.bincount(bins, minlength=n_groups + 1)[:-1], moments, counts)
 
 
 def _level_counts(codes: Floats, bins: Indices, n_groups: int, n_levels: int) -> Indices:
-    if not n_levels:
-        return np.zeros((n_groups, 0), np.intp)
     is_known = ~np.isnan(codes)
     pairs = bins[is_known] * n_levels + codes[is_known].astype(np.intp)
     return np.bincount(pairs, minlength=(n_groups + 1) * n_levels).reshape(-1, n_levels)[:-1]

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from instar._base.types import Floats, Indices, TableLike
 from instar._data.compressed import is_sparse, open_sparse
 from instar._data.scaling import Scaling
+from instar._ops.copies import floats_of_lists
 
 if TYPE_CHECKING:
     from instar._data.frames import Frame
@@ -195,6 +196,8 @@ def _open_frame(X: TableLike, name: str) -> Source:
 
 def _open_array(X: TableLike, name: str) -> tuple[NDArray[Any], str]:
     """The array, and its library."""
+    if (floats := floats_of_lists(X)) is not None:
+        return floats, "numpy"
     _check_is_array(X, name)
     if isinstance(X, list | tuple) and _has_masked_rows(X):
         X = np.ma.array(X)  # `np.asarray` would show what the rows' masks hide

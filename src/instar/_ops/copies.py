@@ -12,6 +12,8 @@ from instar._base.types import Floats
 
 LEAST_FEATURES_IN_PLACE = core.IN_PLACE_FLOOR
 
+floats_of_lists = core.floats_of_lists
+
 _NARROW_TYPES = tuple(map(np.dtype, ("u1", "i1", "u2", "i2", "u4", "i4")))
 _N_GLANCE_ROWS = 64
 

@@ -85,3 +85,10 @@ def tally_once(rows: Rows, anchors: Floats, labels: Indices) -> Summary:
     arrays = SummaryArrays.empty(rows, len(anchors))
     core.summarize(rows, labels, kernel_array(anchors, rows.dtype), *arrays)
     return arrays.summary(rows, 0.0)
+
+
+def group_moments(rows: Rows, groups: Indices, n_groups: int) -> Floats:
+    """The count, the mean and the scatter of the observed cells, by group and column."""
+    moments = np.empty((3, n_groups, rows.n_features))
+    core.group_moments(rows, np.ascontiguousarray(groups, np.intp), moments)
+    return moments

@@ -237,7 +237,7 @@ class Learner(Transformer, Counting, Reporter):
             if self._features.encoding is not None:
                 X = self._features.check(X)
                 self._features.warn_of_unlearned(X)
-            return self._features.open_to_learn(X, self.n_threads, sample_weight)
+            return self._features.open_chunk(X, self.n_threads, sample_weight)
         data = self._first_data(X, sample_weight, is_chunk=True)
         self._begin_stream(data)
         self._start_counts(0)
