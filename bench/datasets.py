@@ -42,6 +42,16 @@ def _gaussians(n_rows: int, n_features: int, count: int) -> np.ndarray:
     return generator.normal(means[source], widths[source]).astype(np.float32)
 
 
+def colour_patches() -> np.ndarray:
+    """300,000 random 4 x 8 colour windows of scikit-learn's two photographs, from 0 to 255."""
+    from sklearn.datasets import load_sample_images
+
+    pictures = np.array(load_sample_images().images, np.float32)
+    windows = np.lib.stride_tricks.sliding_window_view(pictures, (4, 8), axis=(1, 2))
+    picture, top, left = np.random.default_rng(0).integers(windows.shape[:3], size=(300_000, 3)).T
+    return windows[picture, top, left].reshape(-1, 96)
+
+
 def mixture() -> np.ndarray:
     """200,000 rows from 40 Gaussians of uneven size and width, in 32 features."""
     return _gaussians(200_000, 32, 40)

@@ -3,7 +3,7 @@
 # Arrays are C-contiguous and belong to the caller. `void*` data are float or double, as the
 # kernel module is. Kernels keep no state but in a handle, and return a Status.
 
-from libc.stdint cimport int16_t, int32_t, int64_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 
 
 cdef enum Status:
@@ -99,7 +99,8 @@ cdef struct Table:
     const double* weights  # or null
     const double* inverse_lengths  # under COSINE, what takes each row to unit length; else null
     const double* observed  # where NaN marks missing cells, how many each row has left; else null
-    # Rounded rows, kept for the many passes of k-means++; else null.
+    # Rows that were rounded once, to meet many codebooks; else null.
+    Py_ssize_t first_rounded
     double* origin
     Rounding* roundings
     int16_t* codes  # each row padded to an even count
@@ -394,6 +395,10 @@ cdef struct Kernels:
     Status (*kmeans_plus_plus)(
         Team*, const Table*, const double* draws, Py_ssize_t n_units, Py_ssize_t n_trials,
         const double* fillers, Py_ssize_t* chosen,
+    ) noexcept nogil
+    Status (*split_rows)(
+        Team*, const Table*, const double* fillers, uint64_t seed, Py_ssize_t n_leaves,
+        void* centers, Py_ssize_t* order, Py_ssize_t* ends,
     ) noexcept nogil
     Status (*tally)(
         Team*, const Table*, const Py_ssize_t* labels, Py_ssize_t* counted, const double* anchors,

@@ -48,6 +48,10 @@ include "search/packing.pxi"
 include "search/shortlist.pxi"
 include "search/resolve.pxi"
 include "search/sketch.pxi"
+include "search/full_search.pxi"
+include "search/tree.pxi"
+include "search/groups.pxi"
+include "search/group_search.pxi"
 include "search/search.pxi"
 include "search/transform.pxi"
 include "search/outliers.pxi"
@@ -146,6 +150,7 @@ cdef const Kernels* start_kernels() noexcept nogil:
     kernels.outlier_scores = outlier_scores
     kernels.paired_distances = paired_distances
     kernels.kmeans_plus_plus = kmeans_plus_plus
+    kernels.split_rows = split_rows
     kernels.tally = tally
     kernels.summarize = summarize
     kernels.open_batch = open_batch

@@ -4,15 +4,19 @@ def rounding_pays(Rows rows not None, Py_ssize_t n_units):
     return rows.kernels.rounding_pays(&rows.table, n_units, True)
 
 
+cdef const double* fillers_for(Rows rows, fillers) except? NULL:
+    if rows.table.observed != NULL and fillers is None:
+        raise ValueError("rows that may have gaps need fillers")
+    return doubles(fillers, rows.table.n_features)
+
+
 def kmeans_plus_plus(Rows rows not None, draws, chosen, fillers=None):
     """Returns how many times a row took the rounded screen."""
     cdef PythonTeam caller = team_of(rows.n_threads)
     cdef Py_ssize_t n_units = draws.shape[0], n_trials = draws.shape[1]
     cdef const double* uniforms = doubles(draws, n_units * n_trials)
     cdef Py_ssize_t* out = indices(chosen, n_units, PyBUF_WRITABLE)
-    cdef const double* cells = doubles(fillers, rows.table.n_features)
-    if rows.table.observed != NULL and cells == NULL:
-        raise ValueError("rows that may have gaps need fillers")
+    cdef const double* cells = fillers_for(rows, fillers)
     cdef Py_ssize_t n_rounded = 0
     cdef Table table = rows.table
     table.n_rounded = &n_rounded
@@ -22,6 +26,20 @@ def kmeans_plus_plus(Rows rows not None, draws, chosen, fillers=None):
         )
     finish(status)
     return n_rounded
+
+
+def split_rows(Rows rows not None, fillers, uint64_t seed, centers, order, ends):
+    cdef PythonTeam caller = team_of(rows.n_threads)
+    cdef Py_ssize_t n_leaves = len(centers), n_features = rows.table.n_features
+    cdef const double* cells = fillers_for(rows, fillers)
+    cdef void* out = address(centers, rows.kind, n_leaves * n_features, PyBUF_WRITABLE)
+    cdef Py_ssize_t* sorted_rows = indices(order, rows.table.n_rows, PyBUF_WRITABLE)
+    cdef Py_ssize_t* stops = indices(ends, n_leaves, PyBUF_WRITABLE)
+    with nogil:
+        status = rows.kernels.split_rows(
+            &caller.team, &rows.table, cells, seed, n_leaves, out, sorted_rows, stops
+        )
+    finish(status)
 
 
 def hartigan(Rows rows not None, choices, labels, means, weights, Py_ssize_t most_sweeps):

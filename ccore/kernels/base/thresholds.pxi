@@ -40,6 +40,27 @@ cdef enum:
     ROUNDING_ROW_COST = 128  # if not; and then for each vector of its features:
     ROUNDING_VECTOR_COST = 24
 
+# The tree, which groups units, and with init="tree" gives a start
+cdef enum:
+    USUAL_CHILDREN = 16  # of a node: a tile of units, for one fetch of each row
+    MOST_CHILDREN = 32  # if they are leaves; a wider last split fits the rows better
+    SAMPLED_ROWS_PER_CHILD = 32
+    N_STEPS_PER_SPLIT = 3
+    NODES_PER_THREAD = 4  # a node that has a greater share of the rows takes all threads
+
+# Groups of units
+cdef enum:
+    LEAST_UNITS_TO_GROUP = 1024  # with fewer, a row meets too great a share of the groups
+    LEAST_ROWS_TO_GROUP = 1024  # grouping costs as much as a full search of a few hundred
+    LEAST_UNITS_PER_NEAREST = 32
+    USUAL_GROUP_SIZE = 64  # smaller groups save fewer units than their pivots cost
+    UNITS_FIRST_MET = 2  # for each that a row wants, so that its first bound is a fair one
+    GROUPS_MET = 8  # by a row, as a rule
+    # A group is fetched once for each chunk of rows, and a chunk should stay in a cache.
+    CHUNK_ROWS_PER_GROUP = 32
+    CHUNK_BYTES = 1 << 21
+    CHUNKS_PER_THREAD = 4
+
 # A shortcut is dropped once the units that it left to be measured have cost more than it saved.
 cdef enum:
     HEAD_START = 16  # rows or cohorts, so that a few hard ones at the start do not end it

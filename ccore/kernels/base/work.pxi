@@ -15,6 +15,20 @@ cdef void run_span(void* context, Py_ssize_t index, int worker) noexcept nogil:
     spans.span(spans.job, start, min(start + spans.size, spans.n_items), worker)
 
 
+cdef bint run_alone(
+    Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads
+) noexcept nogil:
+    cdef Py_ssize_t index
+    for index in range(n_tasks):
+        task(job, index, 0)
+    return False
+
+
+cdef inline Team lone_team() noexcept nogil:
+    """This thread alone, which is never stopped: for a kernel that a task calls."""
+    return Team(1, run_alone, NULL, NULL, NULL)
+
+
 cdef int threads_for(const Team* team, Py_ssize_t n_items, Py_ssize_t item_cost) noexcept nogil:
     return <int>min(<double>team.n_threads, 1 + <double>n_items * item_cost / LEAST_SHARED_COST)
 

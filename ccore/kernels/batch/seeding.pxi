@@ -28,19 +28,6 @@ cdef struct Seeding:
     double* potentials  # for each span, the weighted sum of `closest`
 
 
-cdef void copy_trial(
-    const Table* table, Py_ssize_t row, const double* fillers, real* trial
-) noexcept nogil:
-    cdef const real* cells = load_row(table, row)
-    cdef double factor = inverse_length_of(table, row)
-    cdef Py_ssize_t at
-    if not has_gaps(table, row):
-        memcpy(trial, cells, table.n_features * sizeof(real))
-        return
-    for at in range(table.n_features):
-        trial[at] = <real>(fillers[at] if isnan(cells[at]) else factor * cells[at])
-
-
 cdef inline double square_to_trial(
     const Seeding* job, const Table* table, Py_ssize_t trial, Py_ssize_t row
 ) noexcept nogil:
@@ -258,7 +245,7 @@ cdef Status kmeans_plus_plus(
         sum_potential(&job, row, min(row + SEEDING_SPAN, n_rows))
     job.kept = 0
     chosen[0] = max(0, draw_row(&job, draws[0]))
-    copy_trial(table, chosen[0], fillers, trials)
+    copy_filled(table, chosen[0], fillers, trials)
     copy_exact(&job.trials, 0, trials)
     if job.trials.is_sparse:
         job.trials.squares[0] = square_of(job.trials.exact, table.n_features)
@@ -276,7 +263,7 @@ cdef Status kmeans_plus_plus(
         for trial in range(n_trials):
             row = draw_row(&job, draws[unit * n_trials + trial])
             trial_rows[trial] = row if row >= 0 else chosen[0]
-            copy_trial(table, trial_rows[trial], fillers, trials + trial * table.n_features)
+            copy_filled(table, trial_rows[trial], fillers, trials + trial * table.n_features)
         find_safe_squares(&job, trials)
         pack_screens(NULL, &packing, table, trials)
         status = for_spans_of(SEEDING_SPAN, team, try_span, &job, n_rows, cost)
@@ -284,5 +271,5 @@ cdef Status kmeans_plus_plus(
             break
         job.kept = best_trial(&job)
         chosen[unit] = trial_rows[job.kept]
-    report_rounded(table, &job.trials, job.blocks, team)
+    report_rounded(table, job.blocks, threads_for(team, n_rows, cost))
     return release(&arena, status)

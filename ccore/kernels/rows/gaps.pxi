@@ -125,6 +125,20 @@ cdef const real* staged_row(const Table* table, Py_ssize_t row, real* scratch) n
     return scratch
 
 
+cdef void copy_filled(
+    const Table* table, Py_ssize_t row, const double* fillers, real* point
+) noexcept nogil:
+    """A row as a unit, with `fillers` in any gaps."""
+    cdef const real* cells = load_row(table, row)
+    cdef double factor = inverse_length_of(table, row)
+    cdef Py_ssize_t at
+    if not has_gaps(table, row):
+        memcpy(point, cells, table.n_features * sizeof(real))
+        return
+    for at in range(table.n_features):
+        point[at] = <real>(fillers[at] if isnan(cells[at]) else factor * cells[at])
+
+
 cdef Py_ssize_t list_gaps(const Table* table, Py_ssize_t row, Py_ssize_t* features) noexcept nogil:
     cdef const real* cells = load_row(table, row)
     cdef Py_ssize_t at, count = 0, n_features = table.n_features

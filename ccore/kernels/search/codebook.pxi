@@ -239,10 +239,9 @@ cdef Block* take_block(
     return block
 
 
-cdef Block** take_blocks(
-    Arena* arena, const Codebook* book, Py_ssize_t n_rows, const Team* team
+cdef Block** take_blocks_for(
+    int n_workers, Arena* arena, const Codebook* book, Py_ssize_t n_rows
 ) noexcept nogil:
-    """A block for each worker that may search this many rows."""
     cdef Py_ssize_t capacity = MOST_BLOCK_ROWS
     while capacity > 4 * TILE_ROWS and (
         capacity * book.n_padded > MOST_SCORES_PER_FEATURE * book.n_features
@@ -250,7 +249,6 @@ cdef Block** take_blocks(
     ):
         capacity //= 2
     capacity = min(capacity, round_up(n_rows, TILE_ROWS))
-    cdef int n_workers = threads_for(team, n_rows, row_cost(book))
     cdef Block** blocks = <Block**>take(arena, n_workers, sizeof(Block*))
     cdef int worker
     if arena.failed:
@@ -260,12 +258,17 @@ cdef Block** take_blocks(
     return blocks
 
 
-cdef void report_rounded(
-    const Table* table, const Codebook* book, Block** blocks, const Team* team
+cdef Block** take_blocks(
+    Arena* arena, const Codebook* book, Py_ssize_t n_rows, const Team* team
 ) noexcept nogil:
+    """A block for each worker that may search this many rows."""
+    return take_blocks_for(threads_for(team, n_rows, row_cost(book)), arena, book, n_rows)
+
+
+cdef void report_rounded(const Table* table, Block** blocks, int n_workers) noexcept nogil:
     cdef int worker
     if table.n_rounded != NULL:
-        for worker in range(threads_for(team, table.n_rows, row_cost(book))):
+        for worker in range(n_workers):
             table.n_rounded[0] += blocks[worker].n_rounded
 
 

@@ -16,7 +16,7 @@ cdef void open_packing(
         return
     take_exact(book, arena, NULL)
     take_panel(book, arena)
-    if rounding_pays(table, book.n_units, table.codes != NULL):
+    if rounding_pays(table, book.n_units, table.origin != NULL):
         take_rounded_panel(book, arena)
         job.squares = <double*>take(arena, book.n_units, sizeof(double))
 
@@ -66,43 +66,3 @@ cdef void pack_screens(
         choose_quantum(book, job.squares)
     if book.quantum > 0:
         over_units(team, round_units, job, book)
-
-
-cdef struct Prepared:
-    Arena arena
-    Codebook book
-
-
-cdef void* prepare_with(
-    const Team* team, const Table* like, const void* centers, Py_ssize_t n_units
-) noexcept nogil:
-    cdef Arena arena = Arena(NULL, False)
-    cdef Codebook book
-    cdef Packing job
-    cdef Prepared* prepared = <Prepared*>take(&arena, 1, sizeof(Prepared))
-    open_codebook(&book, like, n_units)
-    if like.n_rows >= LEAST_ROWS_TO_PACK:
-        open_packing(&job, &book, &arena, like, centers)
-    elif REAL_BITS == 64 and like.metric != COSINE:  # too few to pay for packing, or a copy
-        book.exact = <double*>centers
-    else:
-        take_exact(&book, &arena, <const real*>centers)
-    if arena.failed:
-        release(&arena, NO_MEMORY)
-        return NULL
-    if book.panel != NULL:
-        pack_screens(team, &job, like, <const real*>centers)
-    prepared[0] = Prepared(arena, book)
-    return prepared
-
-
-cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) noexcept nogil:
-    """Lay prototypes out for tables like this one, in all but their rows. Null without memory.
-
-    Unless the table is sparse, or has only a row or two, `centers` is not needed afterwards.
-    """
-    return prepare_with(NULL, like, centers, n_units)
-
-
-cdef void discard(void* prepared) noexcept nogil:
-    release(&(<Prepared*>prepared).arena, DONE)

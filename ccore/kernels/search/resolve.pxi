@@ -46,13 +46,15 @@ cdef inline void sort_heap(double* values, Py_ssize_t* units, Py_ssize_t size) n
         replace_farthest(values, units, at, value, unit)
 
 
-cdef double nth_score(
+cdef inline double nth_score(
     const Codebook* book, Block* block, Py_ssize_t r, Py_ssize_t n
 ) noexcept nogil:
     """A score that at least n units do not exceed."""
     cdef real lows[LANES]
     cdef const real* scores = block.scores + r * book.n_padded
     cdef Py_ssize_t at, count = book.n_units
+    if n == 1:
+        return v_least(lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
     if 2 * n <= LANES:  # the least score of each lane will do
         v_store(lows, lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
         scores, count = lows, LANES
@@ -173,10 +175,7 @@ cdef Py_ssize_t resolve_block(const Search* job, Block* block) noexcept nogil:
         prefetch_row(job.table, block.rows[unresolved[at]])
     for at in range(n_unresolved):
         r = unresolved[at]
-        count = make_shortlist(
-            block.scores + r * book.n_padded, block.lows + r * book.n_padded // TILE_VECS,
-            book.n_units, block.limits[r], block.shortlist,
-        )
+        count = shortlist_row(book, block, r)
         if not (book.is_sparse and rank_by_estimates(job, block, block.rows[r], count)):
             rank_shortlist(job, block.rows[r], block.shortlist, count)
         n_losers += count - n

@@ -140,7 +140,7 @@ cdef void round_unit(const Codebook* book, Py_ssize_t unit, const real* center) 
 
 
 cdef inline void rounded_tiles(
-    int n_vecs, const Codebook* book, Py_ssize_t first_unit, const int16_t** rows,
+    int height, int n_vecs, const Codebook* book, Py_ssize_t first_unit, const int16_t** rows,
     const double* slopes, Block* block,
 ) noexcept nogil:
     cdef ivec products[TILE_ROWS][TILE_VECS]
@@ -155,8 +155,8 @@ cdef inline void rounded_tiles(
     cdef real* lows = block.lows + first_unit // TILE_VECS
     cdef const char* ahead
     cdef int r, v, part, at, pace
-    for top from 0 <= top < block.n_rows by TILE_ROWS:
-        for r in range(TILE_ROWS):
+    for top from 0 <= top < block.n_rows by height:
+        for r in range(height):
             for v in range(n_vecs):
                 products[r][v] = i_zero()
         ahead = block.upcoming.start
@@ -166,12 +166,12 @@ cdef inline void rounded_tiles(
             ahead += pace
             for v in range(n_vecs):
                 units[v] = i_load(panel + (v * n_codes + code) * INT_LANES)
-            for r in range(TILE_ROWS):
+            for r in range(height):
                 pair = i_set_pair(rows[top + r] + code)
                 for v in range(n_vecs):
                     products[r][v] = i_dot_pairs(pair, units[v], products[r][v])
         block.upcoming.start = ahead
-        for r in range(TILE_ROWS):
+        for r in range(height):
             slope = v_set(slopes[top + r])
             for v in range(n_vecs):
                 i_store(spilled, products[r][v])
@@ -243,8 +243,8 @@ cdef inline void round_block(
     cdef Rounding rounding
     for r in range(block.n_rows):
         if table.codes != NULL:
-            rows[r] = table.codes + block.rows[r] * n_codes
-            rounding = table.roundings[block.rows[r]]
+            rows[r] = table.codes + (block.rows[r] - table.first_rounded) * n_codes
+            rounding = table.roundings[block.rows[r] - table.first_rounded]
         else:
             rows[r] = block.codes + r * n_codes
             rounding = round_row(table, block.rows[r], book.origin, block.codes + r * n_codes)
@@ -258,21 +258,31 @@ cdef inline void round_block(
     bound_rounding(book, quanta, squares, block, slopes)
 
 
-cdef void screen_rounded(const Codebook* book, const Table* table, Block* block) noexcept nogil:
-    cdef const int16_t* rows[MOST_BLOCK_ROWS]
-    cdef double slopes[MOST_BLOCK_ROWS]
-    cdef Py_ssize_t r, unit, n_left, n_gaps
-    round_block(book, table, block, rows, slopes)
+cdef inline void rounded_strips(
+    int height, const Codebook* book, const int16_t** rows, const double* slopes, Block* block
+) noexcept nogil:
+    cdef Py_ssize_t unit, n_left
     for unit from 0 <= unit < book.n_units by INT_GROUP:
         n_left = book.n_units - unit
         if n_left > INT_GROUP - INT_LANES:
-            rounded_tiles(TILE_VECS, book, unit, rows, slopes, block)
+            rounded_tiles(height, TILE_VECS, book, unit, rows, slopes, block)
         elif n_left <= INT_LANES:
-            rounded_tiles(1, book, unit, rows, slopes, block)
+            rounded_tiles(height, 1, book, unit, rows, slopes, block)
         elif TILE_VECS > 2 and n_left <= 2 * INT_LANES:
-            rounded_tiles(2, book, unit, rows, slopes, block)
+            rounded_tiles(height, 2, book, unit, rows, slopes, block)
         elif TILE_VECS > 3:
-            rounded_tiles(3, book, unit, rows, slopes, block)
+            rounded_tiles(height, 3, book, unit, rows, slopes, block)
+
+
+cdef void screen_rounded(const Codebook* book, const Table* table, Block* block) noexcept nogil:
+    cdef const int16_t* rows[MOST_BLOCK_ROWS]
+    cdef double slopes[MOST_BLOCK_ROWS]
+    cdef Py_ssize_t r, n_gaps
+    round_block(book, table, block, rows, slopes)
+    if 2 * block.n_rows < TILE_ROWS:
+        rounded_strips(1, book, rows, slopes, block)
+    else:
+        rounded_strips(TILE_ROWS, book, rows, slopes, block)
     if book.has_gaps:
         clear_doubts(block)
         for r in range(block.n_rows):

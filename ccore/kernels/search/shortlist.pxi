@@ -67,3 +67,12 @@ cdef Py_ssize_t make_shortlist(
                 count += 1
                 bits &= bits - 1
     return count
+
+
+cdef inline Py_ssize_t shortlist_row(
+    const Codebook* book, Block* block, Py_ssize_t r
+) noexcept nogil:
+    return make_shortlist(
+        block.scores + r * book.n_padded, block.lows + r * book.n_padded // TILE_VECS,
+        book.n_units, block.limits[r], block.shortlist,
+    )

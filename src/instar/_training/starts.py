@@ -15,9 +15,9 @@ from instar._data.features import Features
 from instar._data.held import TooFewRows
 from instar._data.intake import Part
 from instar._data.moments import gap_fillers, observed_moments
-from instar._ops.rows import Rows, filled_points, make_rows, points_of
+from instar._ops.rows import Rows, filled_points, make_rows, points_of, reweighed
 from instar._ops.search import find_winners
-from instar._ops.seeding import choose_seeds, count_trials
+from instar._ops.seeding import choose_seeds, count_trials, row_keys, split_rows
 from instar._ops.sums import Summary, tally_once
 from instar._training.batch.driver import forget
 from instar._training.draws import RowDraws
@@ -25,12 +25,13 @@ from instar._training.pca import PrincipalAxes
 
 Weighted = tuple[Floats, Floats]  # points, and a number for each
 
-FREE_STARTS = ("k-means++", "random", "random-partition")  # for units that lie on no lattice
+FREE_STARTS = ("k-means++", "random", "random-partition", "tree")  # for units on no lattice
 
 _MOST_SPARE_DELEGATES = 32  # that a part gives, beyond one for each center
 # The parts' delegates are pooled, and boiled down again once there are this many parts' worth.
 _MOST_POOLED = 64
 _KEPT_POOLED = 8
+_TREE_ROWS_PER_UNIT = 32  # that are gathered from a table in several parts
 _N_BLIND_STARTS = 10  # for n_init="auto", as in scikit-learn
 
 
@@ -98,6 +99,35 @@ def _means_around(rows: Rows, centers: Floats) -> Weighted:
     summary = tally_once(rows, centers, find_winners(rows, centers))
     has_rows = summary.weights > 0
     return summary.means[has_rows].astype(rows.dtype), summary.weights[has_rows]
+
+
+def tree(data: Data, n_units: int, generator: np.random.Generator) -> Floats:
+    """The means of cells that hold about as many distinct rows each, split from the top down."""
+    fillers, seed = gap_fillers(data), int(generator.integers(2**63))
+    if data.n_parts == 1:
+        (centers,) = data.each(_split_part, n_units, seed, fillers)
+        return data.as_units(centers)
+    n_drawn = min(_TREE_ROWS_PER_UNIT * n_units, data.counts.n_present)
+    drawn = make_rows(random_rows(data, n_drawn, generator), data.intake.metric, data.intake.n_threads)
+    return data.as_units(_split_distinct(drawn, n_units, seed, fillers))
+
+
+def _split_part(part: Part, n_units: int, seed: int, fillers: Floats | None) -> Floats:
+    forget(part)
+    return _split_distinct(part, n_units, seed, fillers)
+
+
+def _split_distinct(rows: Rows, n_units: int, seed: int, fillers: Floats | None) -> Floats:
+    """No center could part equal rows, so the first of them takes the weight of all."""
+    keys = row_keys(rows, seed)[rows.present]
+    order = np.argsort(keys)
+    runs = np.flatnonzero(np.diff(keys[order], prepend=np.nan))
+    order = rows.present[order]
+    weights = np.zeros(len(rows))
+    given = np.ones(len(order)) if rows.weights is None else rows.weights[order]
+    weights[np.minimum.reduceat(order, runs)] = np.add.reduceat(given, runs)
+    metric = "cosine" if rows.metric == "cosine" else "euclidean"
+    return split_rows(reweighed(rows, weights, metric), n_units, seed, fillers)[0]
 
 
 def random_rows(data: Data, n_units: int, generator: np.random.Generator) -> Floats:
@@ -198,6 +228,7 @@ _NAMED: dict[str, Callable[[Data, int, np.random.Generator], Floats]] = {
     "k-means++": kmeans_plus_plus,
     "random": random_rows,
     "random-partition": random_partition,
+    "tree": tree,
     "noise": noise,
 }
 
@@ -245,5 +276,5 @@ def count_starts(init: object, n_init: object) -> int:
     if not is_drawn(init):
         return 1
     if is_auto(n_init):
-        return 1 if init == "k-means++" else _N_BLIND_STARTS
+        return 1 if init in ("k-means++", "tree") else _N_BLIND_STARTS
     return check_count("n_init", n_init)
