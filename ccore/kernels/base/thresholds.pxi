@@ -103,6 +103,7 @@ cdef extern from *:
 # k-means++
 cdef enum:
     ROWS_PER_PAIR_TO_BOUND = 4  # a bound costs a distance for each pair of a centre and a trial
+    LEAST_UNITS_FOR_REGIONS = 256  # this one changes which rows are drawn: see the twin
 
 # Online steps. The last picks one of two ways to a map's Gaussian, and so its last bits.
 cdef enum:

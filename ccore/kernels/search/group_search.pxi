@@ -47,7 +47,7 @@ cdef inline double reach_of(const GroupSearch* job, const Chunk* own, Py_ssize_t
     return farthest
 
 
-cdef inline Py_ssize_t least_of(const real* scores, Py_ssize_t n_padded) noexcept nogil:
+cdef inline Py_ssize_t nearest_pivot(const real* scores, Py_ssize_t n_padded) noexcept nogil:
     cdef vec least = v_set(v_least(lane_lows(scores, n_padded // LANES)))
     cdef Py_ssize_t first = 0
     while not v_not_above(v_load(scores + first), least):
@@ -75,7 +75,7 @@ cdef void find_homes(const GroupSearch* job, Chunk* own) noexcept nogil:
                     own.table.codes + r * round_up(own.table.n_features, 2),
                 )
             scores = own.scores + r * n_padded
-            g = own.homes[r] = least_of(scores, n_scored)
+            g = own.homes[r] = nearest_pivot(scores, n_scored)
             own.home_scores[r] = scores[g]
             n_met = 0
             while True:
@@ -84,7 +84,7 @@ cdef void find_homes(const GroupSearch* job, Chunk* own) noexcept nogil:
                 if n_met >= UNITS_FIRST_MET * job.n_nearest - 1:
                     break
                 scores[g] = INFINITY
-                g = least_of(scores, n_scored)
+                g = nearest_pivot(scores, n_scored)
     block.scores = block_scores
 
 
