@@ -81,6 +81,12 @@ cdef enum:
     MOST_INCUMBENTS = 64  # whose scores are kept for a whole cohort; the rest become challengers
     LEAST_SECTION = 1 << 15  # rows that are sorted together: few enough to stay in a cache
     COHORTS_PER_UNIT = 8  # in a section, so that most cohorts have a single winner
+    LEAST_UNITS_TO_RANK = 256  # with fewer, most are scored in any case
+    RANKED_COHORTS_PER_UNIT = 2  # with more, few cohorts span two winners
+    UNITS_PER_RANKED_LEAF = 4
+    # Where the units can be searched by groups:
+    MOST_COHORT_SIZE_BESIDE_GROUPS = 512  # larger cohorts pass over fewer units than groups do
+    SEARCHES_BY_GROUPS = 3  # a fit that ends so soon would not repay the cohorts' first bounds
     ROWS_PER_DISTANCE_BIN = 8  # a finer order than this would not show in a cohort
     MOST_DISTANCE_BINS = 256  # for each unit, which keeps the counters in a cache
     QUEUE_LENGTH = 64  # entries that wait, while their unresolved rows are fetched
@@ -94,6 +100,7 @@ cdef enum:
     N_POWER_ITERATIONS = 2  # any orthonormal axes give the same winners, so rough ones will do
     LEAST_ROWS_TO_SKETCH = 8 * N_SAMPLE_ROWS  # over which the fit is spread
     LEAST_FEATURES_TO_SKETCH = 6 * N_SKETCH_AXES  # or scoring a sketch saves too little
+    LEAST_FEATURES_TO_SKETCH_MANY = 3 * N_SKETCH_AXES  # for as many units as are grouped
     MOST_FEATURES_TO_SKETCH = 1 << 14  # past which its rounding error leaves it little to say
     LEAST_UNITS_TO_SKETCH = 48  # sketching a row costs as much as scoring 31 of them
 
@@ -103,7 +110,6 @@ cdef extern from *:
 # k-means++
 cdef enum:
     ROWS_PER_PAIR_TO_BOUND = 4  # a bound costs a distance for each pair of a centre and a trial
-    LEAST_UNITS_FOR_REGIONS = 256  # this one changes which rows are drawn: see the twin
 
 # Online steps. The last picks one of two ways to a map's Gaussian, and so its last bits.
 cdef enum:

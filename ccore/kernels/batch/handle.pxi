@@ -22,13 +22,22 @@ cdef struct Batch:
     Tally tally
 
 
-cdef bint wants_cohorts(const Table* table, Py_ssize_t n_units, Sort sort) noexcept nogil:
+cdef Py_ssize_t first_sort(const Table* table, Py_ssize_t n_units, Sort sort) noexcept nogil:
+    """The count of searches at which to form cohorts, or NEVER."""
     if sort == SORT_NEVER or not cohorts_can_serve(table, n_units):
-        return False
-    return sort == SORT_ALWAYS or (
-        table.n_rows >= LEAST_ROWS_FOR_COHORTS
-        and table.n_rows >= LEAST_ROWS_PER_UNIT_FOR_COHORTS * n_units
-    )
+        return NEVER
+    if sort == SORT_ALWAYS:
+        return 0
+    if table.n_rows < LEAST_ROWS_FOR_COHORTS:
+        return NEVER
+    if table.n_rows < LEAST_ROWS_PER_UNIT_FOR_COHORTS * n_units:
+        return NEVER
+    if not grouping_pays(table, n_units):
+        return 0
+    if cohort_size(table.n_features, n_units) > MOST_COHORT_SIZE_BESIDE_GROUPS:
+        return NEVER
+    # A sketch of wide rows makes the first bounds cheap.
+    return 0 if table.n_features >= LEAST_FEATURES_TO_SKETCH else SEARCHES_BY_GROUPS
 
 
 cdef void* open_batch(
@@ -50,7 +59,7 @@ cdef void* open_batch(
     batch.n_units = n_units
     batch.labels = labels
     batch.shortcuts = shortcuts[0]
-    batch.next_sort = 0 if wants_cohorts(table, n_units, shortcuts.sort) else NEVER
+    batch.next_sort = first_sort(table, n_units, shortcuts.sort)
     batch.tally = tally
     return batch
 

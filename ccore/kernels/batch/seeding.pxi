@@ -1,8 +1,14 @@
 # Greedy k-means++.
 #
-# A round over all rows for each centre is too much where there are thousands. So the first few
-# centres cut the table into regions, and from then on a round is held within one region. Each has
-# a proposal waiting, and those that gain about as much as the best are kept, side by side.
+# A round over all rows for each centre is too much where there are thousands. So those are chosen
+# in stages, each of which multiplies their count. After the first, the centres so far cut the table
+# into regions, and a round is held within one region. Each has a proposal waiting, and those that
+# gain about as much as the best are kept, side by side.
+
+# These decide which rows are drawn, so the twin has them too.
+cdef enum:
+    LEAST_UNITS_FOR_STAGES = 256
+    MOST_GROWTH = 32  # in a stage
 
 cdef extern from *:
     const double LEAST_SHARE_OF_BEST_GAIN "0.5"
@@ -31,26 +37,47 @@ cdef Field take_field(Arena* arena, Py_ssize_t n_rows) noexcept nogil:
     )
 
 
-cdef void cut_into_regions(const Seeding* whole, Field spare, Region* regions) noexcept nogil:
-    cdef Py_ssize_t row, unit, slot = 0
+cdef Status cut_into_regions(
+    Team* team, const Seeding* whole, const Py_ssize_t* chosen, Py_ssize_t n_regions,
+    Region* regions,
+) noexcept nogil:
+    """Give each row to its nearest centre. The regions share out the arrays of the whole field."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef const Table* table = whole.table
+    cdef Py_ssize_t row, unit, slot = 0, n_features = table.n_features
     cdef Field* field
-    memset(regions, 0, whole.n_centers * sizeof(Region))
-    for row in range(whole.field.n_rows):
-        regions[whole.owners[row]].field.n_rows += 1
-    for unit in range(whole.n_centers):
+    cdef real* centers = <real*>take(&arena, n_regions * n_features, sizeof(real))
+    cdef Py_ssize_t* owners = <Py_ssize_t*>take(&arena, table.n_rows, sizeof(Py_ssize_t))
+    cdef double* distances = <double*>take(&arena, table.n_rows, sizeof(double))
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    for unit in range(n_regions):
+        copy_filled(table, chosen[unit], whole.fillers, centers + unit * n_features)
+    cdef Status status = search(team, table, centers, n_regions, 1, owners, distances)
+    if status != DONE:
+        return release(&arena, status)
+
+    memset(regions, 0, n_regions * sizeof(Region))
+    for row in range(table.n_rows):
+        regions[owners[row]].field.n_rows += weight_of(table, row) > 0
+    for unit in range(n_regions):
         field = &regions[unit].field
-        field.rows, field.improvers = spare.rows + slot, spare.improvers + slot
-        field.weights, field.closest = spare.weights + slot, spare.closest + slot
+        field.rows, field.improvers = whole.field.rows + slot, whole.field.improvers + slot
+        field.weights, field.closest = whole.field.weights + slot, whole.field.closest + slot
         slot += field.n_rows
         field.n_rows = 0
         regions[unit].unit = unit
         regions[unit].proposal.row = -1
-    for row in range(whole.field.n_rows):
-        field = &regions[whole.owners[row]].field
-        field.rows[field.n_rows] = row
-        field.weights[field.n_rows] = whole.field.weights[row]
-        field.closest[field.n_rows] = whole.field.closest[row]
-        field.n_rows += 1
+    for row in range(table.n_rows):
+        if weight_of(table, row) > 0:
+            field = &regions[owners[row]].field
+            field.rows[field.n_rows] = row
+            field.weights[field.n_rows] = weight_of(table, row)
+            field.closest[field.n_rows] = distances[row] * (
+                2 if table.metric == COSINE else distances[row]
+            )
+            field.n_rows += 1
+    return release(&arena, DONE)
 
 
 cdef void renew_proposal(
@@ -91,15 +118,15 @@ cdef Py_ssize_t choose_regions(
 
 
 cdef Status seed_by_regions(
-    Team* team, const Seeding* whole, const double* draws, Py_ssize_t n_units, Py_ssize_t* chosen
+    Team* team, Seeding* whole, const double* draws, Py_ssize_t n_units, Py_ssize_t* chosen
 ) noexcept nogil:
+    """One stage: bring `whole.n_centers` up to `n_units`, as far as the rows allow."""
     cdef Arena arena = Arena(NULL, False)
     cdef const Table* table = whole.table
-    cdef Py_ssize_t at, n_regions = whole.n_centers, unit = n_regions, n_busy = n_regions
+    cdef Py_ssize_t at, n_regions = whole.n_centers, n_busy = n_regions
     cdef Py_ssize_t cost = row_cost(&whole.trials) * (table.n_rows // n_regions + 1)
     cdef int worker, n_workers = threads_for(team, n_regions, cost)
     cdef Team alone = lone_team()
-    cdef Field spare = take_field(&arena, table.n_rows)
     cdef Regions regions
     regions.draws = draws
     regions.all = <Region*>take(&arena, n_regions, sizeof(Region))
@@ -112,18 +139,28 @@ cdef Status seed_by_regions(
         )
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    cut_into_regions(whole, spare, regions.all)
     for at in range(n_regions):
         regions.busy[at] = regions.all + at
 
-    cdef Status status = DONE
-    while n_busy > 0 and unit < n_units:
+    cdef Status status = cut_into_regions(team, whole, chosen, n_regions, regions.all)
+    while status == DONE and n_busy > 0 and whole.n_centers < n_units:
         status = for_spans_of(1, team, renew_proposal, &regions, n_busy, cost)
-        if status != DONE:
-            break
-        n_busy = choose_regions(&regions, n_regions, unit, n_units, chosen)
-        unit += n_busy
+        if status == DONE:
+            n_busy = choose_regions(&regions, n_regions, whole.n_centers, n_units, chosen)
+            whole.n_centers += n_busy
     return release(&arena, status)
+
+
+cdef Py_ssize_t growth_for(Py_ssize_t n_units) noexcept nogil:
+    """The least factor that reaches this many centres in the fewest stages."""
+    cdef Py_ssize_t n_stages = 1, growth = 1
+    if n_units < LEAST_UNITS_FOR_STAGES:
+        return n_units
+    while pow(MOST_GROWTH, n_stages) < n_units:
+        n_stages += 1
+    while pow(growth, n_stages) < n_units:
+        growth += 1
+    return growth
 
 
 cdef Status kmeans_plus_plus(
@@ -135,16 +172,14 @@ cdef Status kmeans_plus_plus(
     Once every row lies on a centre, the first choice is repeated.
     """
     cdef Arena arena = Arena(NULL, False)
-    cdef Py_ssize_t unit, row, n_rows = table.n_rows, n_first = n_units
+    cdef Py_ssize_t unit, row, n_rows = table.n_rows, growth = growth_for(n_units), goal = growth
     cdef Seeding job
-    if n_units >= LEAST_UNITS_FOR_REGIONS:
-        n_first = <Py_ssize_t>sqrt(n_units)
     take_seeding(&job, &arena, table, fillers, n_trials, team)
     job.field = take_field(&arena, n_rows)
     job.owners = <uint32_t*>take(&arena, n_rows, sizeof(uint32_t))
-    job.safe_squares = <double*>take(&arena, n_first, sizeof(double))
+    job.safe_squares = <double*>take(&arena, growth, sizeof(double))
     if not job.trials.is_sparse:
-        job.centers = <double*>take(&arena, n_first * table.n_features, sizeof(double))
+        job.centers = <double*>take(&arena, growth * table.n_features, sizeof(double))
     if arena.failed:
         return release(&arena, NO_MEMORY)
 
@@ -160,13 +195,14 @@ cdef Status kmeans_plus_plus(
         chosen[unit] = proposal.row
 
     cdef Status status = keep_proposal(team, &job, proposal)
-    while status == DONE and job.n_centers < n_first:
+    while status == DONE and job.n_centers < goal:
         status = propose(team, &job, draws + job.n_centers * n_trials, &proposal)
         if status != DONE or proposal.row < 0:
             break
         chosen[job.n_centers] = proposal.row
         status = keep_proposal(team, &job, proposal)
-    if status == DONE and job.n_centers == n_first < n_units:
-        status = seed_by_regions(team, &job, draws, n_units, chosen)
+    while status == DONE and job.n_centers == goal < n_units:
+        goal = min(goal * growth, n_units)
+        status = seed_by_regions(team, &job, draws, goal, chosen)
     report_rounded(table, job.blocks, threads_for(team, n_rows, row_cost(&job.trials)))
     return release(&arena, status)

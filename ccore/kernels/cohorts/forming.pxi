@@ -250,7 +250,7 @@ cdef Status form_cohorts(
     else:
         status = search(team, table, centers, n_units, 1, winners, distances)
     if status == DONE:
-        status = sort_rows(team, table, cohorts, winners, distances)
+        status = sort_rows(team, table, cohorts, centers, winners, distances)
     if status == DONE:
         status = for_spans(team, form_span, &job, cohorts.count, cost, 1)
     return release(&arena, status)

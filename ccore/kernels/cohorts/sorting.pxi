@@ -1,5 +1,6 @@
 # The order of the rows in cohorts: by winner, and then roughly by the distance from it. Rows with
-# gaps come last, as a cohort without any is scored in half the time.
+# gaps come last, as a cohort without any is scored in half the time. Where a cohort spans several
+# winners, those are ranked so that neighbours follow each other.
 #
 # Any order gives the same winners. Each section of the table is sorted apart, so that the
 # scattered visits to its rows hit a cache.
@@ -9,6 +10,7 @@ cdef struct Sorting:
     const Cohorts* cohorts
     Py_ssize_t* winners
     const double* distances
+    Py_ssize_t* ranks  # of the units
     Py_ssize_t section
     Py_ssize_t n_bins  # of the distances from one winner
     Py_ssize_t n_keys
@@ -61,7 +63,7 @@ cdef void sort_section(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
     for row in range(start, stop):
         bin = distances[row] * own.bins_per_distance[winners[row]]
         # That is NaN for a blank row, or after an overflow.
-        key = (winners[row] + n_units * has_gaps(job.table, row)) * n_bins
+        key = (job.ranks[winners[row]] + n_units * has_gaps(job.table, row)) * n_bins
         key += <Py_ssize_t>bin if bin > 0 else 0
         own.keys[row - start] = <uint32_t>key
         own.next_slots[key + 1] += 1
@@ -75,13 +77,38 @@ cdef void sort_section(void* context, Py_ssize_t start, Py_ssize_t stop, int wor
         own.next_slots[key] += 1
 
 
+cdef Status rank_units(Team* team, Arena* arena, Sorting* job, const void* centers) noexcept nogil:
+    cdef Py_ssize_t rank, n_units = job.cohorts.n_units, n_leaves = n_units // UNITS_PER_RANKED_LEAF
+    cdef Table units
+    job.ranks = <Py_ssize_t*>take(arena, n_units, sizeof(Py_ssize_t))
+    if arena.failed:
+        return NO_MEMORY
+    for rank in range(n_units):
+        job.ranks[rank] = rank
+    if n_units < LEAST_UNITS_TO_RANK or job.cohorts.count > RANKED_COHORTS_PER_UNIT * n_units:
+        return DONE
+
+    cdef real* means = <real*>take(arena, n_leaves * job.table.n_features, sizeof(real))
+    cdef Py_ssize_t* order = <Py_ssize_t*>take(arena, n_units, sizeof(Py_ssize_t))
+    cdef Py_ssize_t* ends = <Py_ssize_t*>take(arena, n_leaves, sizeof(Py_ssize_t))
+    if arena.failed:
+        return NO_MEMORY
+    units = dense_table(centers, n_units, job.table.n_features, EUCLIDEAN)
+    cdef Status status = split_rows(team, &units, NULL, 0, n_leaves, means, order, ends)
+    for rank in range(n_units if status == DONE else 0):
+        job.ranks[order[rank]] = rank
+    return status
+
+
 cdef Status sort_rows(
-    Team* team, const Table* table, const Cohorts* cohorts, Py_ssize_t* winners,
-    const double* distances,
+    Team* team, const Table* table, const Cohorts* cohorts, const void* centers,
+    Py_ssize_t* winners, const double* distances,
 ) noexcept nogil:
     """Fill the cohorts' `row_numbers`."""
     cdef Arena arena = Arena(NULL, False)
-    cdef Sorting job = Sorting(table, cohorts, winners, distances, table.n_rows, 0, 0, NULL, 0)
+    cdef Sorting job = Sorting(
+        table, cohorts, winners, distances, NULL, table.n_rows, 0, 0, NULL, 0
+    )
     cdef SortScratch measured
     cdef Py_ssize_t slot, n_rows = table.n_rows, n_units = cohorts.n_units
     cdef Py_ssize_t enough = n_units * (COHORTS_PER_UNIT * cohorts.size + table.n_features)
@@ -95,9 +122,11 @@ cdef Status sort_rows(
     cdef Py_ssize_t n_workers = min(<Py_ssize_t>team.n_threads, n_rows // job.section + 1)
     job.scratch_bytes = round_up(lay_out_sort(&measured, &job, 0) + APART, CACHE_LINE)
     job.scratch = <char*>take(&arena, n_workers, job.scratch_bytes)
-    if arena.failed:
-        return NO_MEMORY
-    cdef Status status = for_spans_of(job.section, team, sort_section, &job, n_rows, 64)
+    cdef Status status = rank_units(team, &arena, &job, centers)
+    if status == DONE:
+        status = for_spans_of(job.section, team, sort_section, &job, n_rows, 64)
+    if status != DONE:
+        return release(&arena, status)
     for slot in range(n_rows, cohorts.n_slots):
         cohorts.row_numbers[slot] = cohorts.row_numbers[n_rows - 1]
     return release(&arena, status)

@@ -16,10 +16,13 @@ cdef struct Sample:
 
 
 cdef bint sketch_may_pay(const Table* table, Py_ssize_t n_units) noexcept nogil:
+    cdef Py_ssize_t least_features = LEAST_FEATURES_TO_SKETCH
+    if n_units >= LEAST_UNITS_TO_GROUP:
+        least_features = LEAST_FEATURES_TO_SKETCH_MANY
     return (
         table.observed == NULL
         and table.n_rows >= LEAST_ROWS_TO_SKETCH
-        and LEAST_FEATURES_TO_SKETCH <= table.n_features <= MOST_FEATURES_TO_SKETCH
+        and least_features <= table.n_features <= MOST_FEATURES_TO_SKETCH
         and n_units >= LEAST_UNITS_TO_SKETCH
     )
 
