@@ -166,6 +166,15 @@ cdef struct Misfits:
     double* distances  # from their centers
     Py_ssize_t count
 
+# 2-means in every cell: see batch/splits.pxi.
+cdef struct SplitPlan:
+    Py_ssize_t n_units
+    const Py_ssize_t* labels
+    const double* means
+    const double* keys  # for each row
+    double shares[2]  # the halves start so far from a mean towards its row with the greatest key
+    Py_ssize_t n_steps
+
 # When training ends: see batch/settling.pxi.
 cdef struct Settling:
     double tol  # for a map, negative if it never does
@@ -456,6 +465,9 @@ cdef struct Kernels:
     Status (*run_bezdek)(
         Team*, const Table*, void* centers, Py_ssize_t n_units, double m, double* sums,
         const Settling*, Rounds*, Py_ssize_t* winners, double* distances,
+    ) noexcept nogil
+    Status (*split_cells)(
+        Team*, const Table*, const SplitPlan*, void* halves, double* scatters
     ) noexcept nogil
     Status (*hartigan)(
         Team*, const Table*, const Py_ssize_t* choices, Py_ssize_t n_choices, Py_ssize_t* labels,

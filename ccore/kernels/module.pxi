@@ -73,6 +73,7 @@ include "batch/tally.pxi"
 include "batch/sparse_summary.pxi"
 include "batch/summary.pxi"
 include "batch/handle.pxi"
+include "batch/splits.pxi"
 include "batch/hartigan.pxi"
 include "batch/sparse_scatter.pxi"
 include "batch/scatter.pxi"
@@ -174,6 +175,7 @@ cdef const Kernels* start_kernels() noexcept nogil:
     kernels.find_keenest = find_keenest
     kernels.fuzzy_has_settled = fuzzy_has_settled
     kernels.run_bezdek = run_bezdek
+    kernels.split_cells = split_cells
     kernels.hartigan = hartigan
     kernels.moments = moments
     kernels.scatter = scatter

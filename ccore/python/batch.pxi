@@ -42,6 +42,25 @@ def split_rows(Rows rows not None, fillers, uint64_t seed, centers, order, ends)
     finish(status)
 
 
+def split_cells(
+    Rows rows not None, labels, means, keys, shares, Py_ssize_t n_steps, halves, scatters
+):
+    cdef PythonTeam caller = team_of(rows.n_threads)
+    cdef SplitPlan plan
+    cdef Py_ssize_t n_cells = len(means) * rows.table.n_features
+    plan.n_units = len(means)
+    plan.labels = indices(labels, rows.table.n_rows)
+    plan.means = doubles(means, n_cells)
+    plan.keys = doubles(keys, rows.table.n_rows)
+    plan.shares[0], plan.shares[1] = shares
+    plan.n_steps = n_steps
+    cdef void* centers = address(halves, rows.kind, 2 * n_cells, PyBUF_WRITABLE)
+    cdef double* out = doubles(scatters, 2 * plan.n_units, PyBUF_WRITABLE)
+    with nogil:
+        status = rows.kernels.split_cells(&caller.team, &rows.table, &plan, centers, out)
+    finish(status)
+
+
 def hartigan(Rows rows not None, choices, labels, means, weights, Py_ssize_t most_sweeps):
     cdef PythonTeam caller = team_of(rows.n_threads)
     cdef Py_ssize_t n_units = len(means), n_choices = choices.shape[1]

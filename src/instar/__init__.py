@@ -9,6 +9,7 @@ from instar._base.threadpools import register_with_threadpoolctl
 if TYPE_CHECKING:
     from instar import metrics, neurons, schedules
     from instar._base.lattice import Lattice
+    from instar._codebook import Codebook
     from instar._files.storage import load
     from instar._models.art.art1 import ART1
     from instar._models.art.art2a import ART2A
@@ -37,6 +38,7 @@ __all__ = [
     "LVQ",
     "SOM",
     "ClusterChoice",
+    "Codebook",
     "CompetitiveLearning",
     "FuzzyART",
     "FuzzyARTMAP",
@@ -66,6 +68,7 @@ _HOMES = {
     "ART1": "_models.art.art1",
     "ART2A": "_models.art.art2a",
     "ClusterChoice": "_models.clusters.choice",
+    "Codebook": "_codebook",
     "CompetitiveLearning": "_models.clusters.competitive",
     "FuzzyART": "_models.art.fuzzy_art",
     "FuzzyARTMAP": "_models.art.fuzzy_artmap",

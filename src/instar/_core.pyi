@@ -189,6 +189,14 @@ def rounding_pays(rows: Rows, n_units: int) -> bool: ...
 def search(
     rows: Rows, centers: Floats, n_nearest: int, winners: Indices, distances: Floats | None
 ) -> int: ...
+
+class Prepared:
+    def __init__(self, centers: Rows) -> None: ...
+    def search(self, rows: Rows, n: int, winners: Indices, distances: Floats) -> None: ...
+
+def nearest_to_row(
+    X: object, by_width: dict[int, Prepared], n_features: int, n: object
+) -> tuple[Indices, Floats] | None: ...
 def all_distances(rows: Rows, centers: Floats, distances: Floats) -> None: ...
 def paired_distances(rows: Rows, centers: Floats, labels: Indices, distances: Floats) -> None: ...
 def kmeans_plus_plus(
@@ -201,6 +209,19 @@ def summarize(
     means: Floats,
     cell_weights: Floats | None,
     totals: Floats,
+) -> None: ...
+def split_rows(
+    rows: Rows, fillers: Floats | None, seed: int, centers: Floats, order: Indices, ends: Indices
+) -> None: ...
+def split_cells(
+    rows: Rows,
+    labels: Indices,
+    means: Floats,
+    keys: Floats,
+    shares: tuple[float, float],
+    n_steps: int,
+    halves: Floats,
+    scatters: Floats,
 ) -> None: ...
 def hartigan(
     rows: Rows, choices: Indices, labels: Indices, means: Floats, weights: Floats, most_sweeps: int

@@ -6,7 +6,8 @@ from typing import Any
 
 from instar._base.arguments import check_choice
 from instar._base.runtime import thread_count
-from instar._base.types import TableLike
+from instar._base.types import Floats, TableLike
+from instar._data.data import Data
 from instar._data.intake import Intake, read_rows
 from instar._data.opening import open_data
 from instar._data.sources import check_columns, check_width, open_source
@@ -38,8 +39,21 @@ def nearest(
     (array([1, 0]), array([1. , 0.5]))
     """
     check_choice("metric", metric, METRICS)
-    units, source = open_source(centers, "centers"), open_source(X, "X")
-    check_columns(source.columns, units.columns)
+    source = open_source(centers, "centers")
+    units = read_rows(source, "centers").values
+    return open_queries(X, units, source.columns, metric, n_threads).per_row(find_nearest, units)
+
+
+def open_queries(
+    X: TableLike,
+    units: Floats,
+    columns: tuple[object, ...] | None,
+    metric: str,
+    n_threads: int | None,
+) -> Data:
+    """Rows to be searched among `units`, in a width that rounds neither."""
+    source = open_source(X, "X")
+    check_columns(source.columns, columns)
     check_width("X", source.shape[1], units.shape[1], "centers")
     intake = Intake(max(source.dtype, units.dtype), metric, thread_count(n_threads), accepts="gaps")
-    return open_data(source, intake).per_row(find_nearest, read_rows(units, "centers").values)
+    return open_data(source, intake)

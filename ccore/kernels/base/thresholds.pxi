@@ -107,9 +107,10 @@ cdef enum:
 cdef extern from *:
     const double LEAST_SKETCHED_VARIANCE "0.6"  # with less, the bounds rule out too few units
 
-# k-means++
+# k-means++, and Hartigan's rule
 cdef enum:
     ROWS_PER_PAIR_TO_BOUND = 4  # a bound costs a distance for each pair of a centre and a trial
+    UNITS_PER_ROW_AHEAD = 4  # the moves in a longer run would outdate most of what was found
 
 # Online steps. The last picks one of two ways to a map's Gaussian, and so its last bits.
 cdef enum:

@@ -1,5 +1,8 @@
 # Hartigan's rule for k-means: a row changes cluster if that lowers the inertia once both means
 # have followed it. Each move changes what the next row sees, so one thread takes them in order.
+#
+# It passes over a row that was found to stay, if none of that row's choices has changed since. So
+# all threads first look through a run of rows, and leave it only those that may move.
 
 cdef extern from *:
     # A row stays unless it leaves this share of its cluster's weight. Less may be only rounding.
@@ -17,6 +20,13 @@ cdef struct Hartigan:
     # changes only the row's own features.
     double* scales
     double* squares  # of those rows
+    const Py_ssize_t* choices  # (n_rows, n_choices)
+    Py_ssize_t n_choices
+    Py_ssize_t* labels
+    Py_ssize_t first_row  # of the run
+    Py_ssize_t n_moves  # so far, which serves as a clock
+    Py_ssize_t* changed_at  # for each unit
+    Py_ssize_t* stayed_at  # for each row; -1 at first
 
 
 cdef inline double square_from_mean(
@@ -98,44 +108,69 @@ cdef inline void shift_mean(
         job.squares[unit] = square_of(mean, n_features)
 
 
-cdef Py_ssize_t move_row(
-    const Hartigan* job, Py_ssize_t row, Py_ssize_t home, const Py_ssize_t* choices,
-    Py_ssize_t n_choices,
-) noexcept nogil:
-    """Move a row to the best of its choices, which may be its home, and return that."""
+cdef inline bint may_move(const Hartigan* job, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t at, latest = job.changed_at[job.labels[row]]
+    for at in range(row * job.n_choices, (row + 1) * job.n_choices):
+        latest = max(latest, job.changed_at[job.choices[at]])
+    return latest > job.stayed_at[row]
+
+
+cdef Py_ssize_t best_choice(const Hartigan* job, Py_ssize_t row) noexcept nogil:
+    """Which may be the row's own cluster; and then that is noted."""
+    cdef const Py_ssize_t* choices = job.choices + row * job.n_choices
+    cdef Py_ssize_t at, home = job.labels[row], best = home
     cdef double weight = weight_of(job.table, row), factor = inverse_length_of(job.table, row)
-    if weight == 0 or weight >= (1 - LEAST_SHARE_LEFT) * job.weights[home]:
-        return home
-    cdef double rise, least = -rise_in_inertia(job, home, row, factor, -weight)
-    cdef Py_ssize_t at, best = home
-    for at in range(n_choices):
-        if choices[at] != home:
-            rise = rise_in_inertia(job, choices[at], row, factor, weight)
-            if rise < least:
-                best = choices[at]
-                least = rise
-    if best != home:
-        shift_mean(job, home, row, factor, -weight)
-        shift_mean(job, best, row, factor, weight)
+    cdef double rise, least
+    if 0 < weight < (1 - LEAST_SHARE_LEFT) * job.weights[home]:
+        least = -rise_in_inertia(job, home, row, factor, -weight)
+        for at in range(job.n_choices):
+            if choices[at] != home:
+                rise = rise_in_inertia(job, choices[at], row, factor, weight)
+                if rise < least:
+                    best = choices[at]
+                    least = rise
+    if best == home:
+        job.stayed_at[row] = job.n_moves
     return best
 
 
-cdef Status sweep_rows(
-    Team* team, const Hartigan* job, const Py_ssize_t* choices, Py_ssize_t n_choices,
-    Py_ssize_t* labels, Py_ssize_t most_sweeps,
-) noexcept nogil:
-    cdef Py_ssize_t row, home, n_moved
-    cdef Py_ssize_t n_between_checks = MOST_TASK_COST // (n_choices * job.table.n_features) + 1
-    for _ in range(most_sweeps):
-        n_moved = 0
-        for row in range(job.table.n_rows):
-            if row % n_between_checks == 0 and team.should_stop(team):
-                return INTERRUPTED
-            home = labels[row]
-            labels[row] = move_row(job, row, home, choices + row * n_choices, n_choices)
-            n_moved += labels[row] != home
-        if n_moved == 0:
-            break
+cdef void look_ahead(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Hartigan job = (<Hartigan*>context)[0]
+    cdef Py_ssize_t row
+    job.table = reader_of(job.table, worker)
+    for row in range(job.first_row + start, job.first_row + stop):
+        if may_move(&job, row):
+            best_choice(&job, row)
+
+
+cdef void move_row(Hartigan* job, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t home = job.labels[row], best = best_choice(job, row)
+    cdef double weight = weight_of(job.table, row), factor = inverse_length_of(job.table, row)
+    if best != home:
+        shift_mean(job, home, row, factor, -weight)
+        shift_mean(job, best, row, factor, weight)
+        job.labels[row] = best
+        job.n_moves += 1
+        job.changed_at[home] = job.changed_at[best] = job.n_moves
+
+
+cdef Status sweep_rows(Team* team, Hartigan* job, Py_ssize_t n_units) noexcept nogil:
+    cdef Py_ssize_t first, row, count, n_rows = job.table.n_rows
+    cdef Py_ssize_t cost = 16 * job.n_choices * (cells_per_row(job.table) + MEASURING_OVERHEAD)
+    cdef Py_ssize_t run = min(n_units // UNITS_PER_ROW_AHEAD, MOST_TASK_COST // cost) + 1
+    cdef bint is_shared = threads_for(team, run, cost) > 1
+    if not is_shared:
+        run = MOST_TASK_COST // cost + 1
+    for first from 0 <= first < n_rows by run:
+        job.first_row = first
+        count = min(run, n_rows - first)
+        if team.should_stop(team):
+            return INTERRUPTED
+        if is_shared:
+            for_short_spans(team, look_ahead, job, count, cost, INDICES_PER_LINE)
+        for row in range(first, first + count):
+            if may_move(job, row):
+                move_row(job, row)
     return DONE
 
 
@@ -148,18 +183,27 @@ cdef Status hartigan(
     `labels`, and the clusters' `means` and `weights`, must agree, and are updated in place.
     """
     cdef Arena arena = Arena(NULL, False)
-    cdef Hartigan job = Hartigan(table, means, weights, NULL, NULL)
-    cdef Py_ssize_t unit
-    if not is_sparse(table):
-        return sweep_rows(team, &job, choices, n_choices, labels, most_sweeps)
-    job.scales = <double*>take(&arena, n_units, sizeof(double))
-    job.squares = <double*>take(&arena, n_units, sizeof(double))
+    cdef Hartigan job = Hartigan(
+        table, means, weights, NULL, NULL, choices, n_choices, labels, 0, 0, NULL, NULL
+    )
+    cdef Py_ssize_t unit, n_scaled = n_units if is_sparse(table) else 0, n_moves_before = -1
+    cdef Status status = DONE
+    job.changed_at = <Py_ssize_t*>take(&arena, n_units, sizeof(Py_ssize_t))
+    job.stayed_at = <Py_ssize_t*>take(&arena, table.n_rows, sizeof(Py_ssize_t))
+    if is_sparse(table):
+        job.scales = <double*>take(&arena, n_units, sizeof(double))
+        job.squares = <double*>take(&arena, n_units, sizeof(double))
     if arena.failed:
         return release(&arena, NO_MEMORY)
-    for unit in range(n_units):
+    memset(job.changed_at, 0, n_units * sizeof(Py_ssize_t))
+    memset(job.stayed_at, -1, table.n_rows * sizeof(Py_ssize_t))
+    for unit in range(n_scaled):
         job.scales[unit] = 1
         reset_scale(&job, unit)
-    cdef Status status = sweep_rows(team, &job, choices, n_choices, labels, most_sweeps)
-    for unit in range(n_units):
+    for _ in range(most_sweeps):
+        if status == DONE and job.n_moves > n_moves_before:
+            n_moves_before = job.n_moves
+            status = sweep_rows(team, &job, n_units)
+    for unit in range(n_scaled):
         reset_scale(&job, unit)
     return release(&arena, status)

@@ -64,21 +64,6 @@ cdef void take_seeding(
     job.potentials = <double*>take(arena, n_spans_of(table.n_rows), sizeof(double))
 
 
-cdef inline double square_to_trial(
-    const Seeding* job, const Table* table, Py_ssize_t trial, Py_ssize_t row
-) noexcept nogil:
-    cdef const double* point = job.trials.exact + trial * table.n_features
-    if job.trials.is_sparse:
-        return sparse_squared_distance(
-            table, row, inverse_length_of(table, row), point, job.trials.squares[trial]
-        )
-    if has_gaps(table, row):
-        return gapped_square(table, row, point)
-    return squared_distance(
-        load_row(table, row), inverse_length_of(table, row), point, table.n_features
-    )
-
-
 cdef inline Py_ssize_t fill_with_unsafe_rows(
     const Seeding* job, Block* block, Py_ssize_t* slots, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
@@ -163,7 +148,7 @@ cdef inline void add_gains(
         while bits:
             trial = lowest_bit(bits)
             bits &= bits - 1
-            gain = field.closest[slot] - square_to_trial(job, table, trial, field.rows[slot])
+            gain = field.closest[slot] - square_to(&job.trials, trial, table, field.rows[slot])
             gains[trial] += field.weights[slot] * max(0.0, gain)
             field.improvers[slot] |= <uint32_t>(gain > 0) << trial
 
@@ -207,7 +192,7 @@ cdef void keep_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker
     cdef Py_ssize_t slot
     for slot in range(start, stop):
         if field.improvers[slot] & kept:
-            field.closest[slot] = square_to_trial(job, table, 0, field.rows[slot])
+            field.closest[slot] = square_to(&job.trials, 0, table, field.rows[slot])
             if job.owners != NULL:
                 job.owners[slot] = <uint32_t>job.n_centers - 1
     sum_potential(job, start, stop)
@@ -217,9 +202,7 @@ cdef Status keep_proposal(Team* team, Seeding* job, Proposal proposal) noexcept 
     """Make the field's last proposal a centre."""
     cdef Py_ssize_t n_features = job.table.n_features
     copy_filled(job.table, proposal.row, job.fillers, job.points)
-    copy_exact(&job.trials, 0, job.points)
-    if job.trials.is_sparse:
-        job.trials.squares[0] = square_of(job.trials.exact, n_features)
+    set_exact(&job.trials, 0, job.points)
     if job.centers != NULL:
         memcpy(
             job.centers + job.n_centers * n_features, job.trials.exact, n_features * sizeof(double)

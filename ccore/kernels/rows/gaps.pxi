@@ -139,6 +139,29 @@ cdef void copy_filled(
         point[at] = <real>(fillers[at] if isnan(cells[at]) else factor * cells[at])
 
 
+cdef void add_point(
+    const Table* table, Py_ssize_t row, double weight, const double* fillers, real* scratch,
+    double* sums,
+) noexcept nogil:
+    """Add a row to `sums`, at unit length under COSINE, and with `fillers` in any gaps."""
+    cdef Py_ssize_t at
+    cdef Cells stored
+    cdef const real* cells = scratch
+    if has_gaps(table, row):
+        copy_filled(table, row, fillers, scratch)
+    else:
+        weight *= inverse_length_of(table, row)
+    if is_sparse(table):
+        stored = cells_of(table, row)
+        for at in range(stored.count):
+            sums[stored.features[at]] += weight * stored.numbers[at]
+        return
+    if not has_gaps(table, row):
+        cells = load_row(table, row)
+    for at in range(table.n_features):
+        sums[at] += weight * cells[at]
+
+
 cdef Py_ssize_t list_gaps(const Table* table, Py_ssize_t row, Py_ssize_t* features) noexcept nogil:
     cdef const real* cells = load_row(table, row)
     cdef Py_ssize_t at, count = 0, n_features = table.n_features

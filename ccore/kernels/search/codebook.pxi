@@ -110,6 +110,13 @@ cdef void copy_exact(Codebook* book, Py_ssize_t unit, const real* center) noexce
         exact[feature] = factor * center[feature]
 
 
+cdef void set_exact(Codebook* book, Py_ssize_t unit, const real* center) noexcept nogil:
+    """All that `square_to` needs of a unit."""
+    copy_exact(book, unit, center)
+    if book.is_sparse:
+        book.squares[unit] = square_of(book.exact + unit * book.n_features, book.n_features)
+
+
 cdef void copy_centers(
     const Table* like, const real* centers, Py_ssize_t n_units, double* exact
 ) noexcept nogil:
@@ -149,6 +156,19 @@ cdef inline double quick_distance_to(
 ) noexcept nogil:
     """For a sparse book: `distance_to`, but for its last digits."""
     return sparse_distance(table, row, book.exact + unit * book.n_features, book.squares[unit])
+
+
+cdef inline double square_to(
+    const Codebook* book, Py_ssize_t unit, const Table* table, Py_ssize_t row
+) noexcept nogil:
+    """A row's term in an inertia: its squared distance, or chord."""
+    cdef const double* center = book.exact + unit * book.n_features
+    cdef double factor = inverse_length_of(table, row)
+    if book.is_sparse:
+        return sparse_squared_distance(table, row, factor, center, book.squares[unit])
+    if has_gaps(table, row):
+        return gapped_square(table, row, center)
+    return squared_distance(load_row(table, row), factor, center, book.n_features)
 
 
 cdef void measure_pairs(

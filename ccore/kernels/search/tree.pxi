@@ -42,28 +42,6 @@ cdef Py_ssize_t draw_from_node(const Tree* tree, const Node* node, Py_ssize_t co
     return count
 
 
-cdef void add_point(
-    const Table* table, Py_ssize_t row, const double* fillers, real* scratch, double* sums
-) noexcept nogil:
-    cdef double weight = weight_of(table, row)
-    cdef Py_ssize_t at
-    cdef Cells stored
-    cdef const real* cells = scratch
-    if has_gaps(table, row):
-        copy_filled(table, row, fillers, scratch)
-    else:
-        weight *= inverse_length_of(table, row)
-    if is_sparse(table):
-        stored = cells_of(table, row)
-        for at in range(stored.count):
-            sums[stored.features[at]] += weight * stored.numbers[at]
-        return
-    if not has_gaps(table, row):
-        cells = load_row(table, row)
-    for at in range(table.n_features):
-        sums[at] += weight * cells[at]
-
-
 cdef Status fit_children(
     Team* team, const Tree* tree, const Table* table, const Node* node, real* centers,
     Py_ssize_t n_children,
@@ -93,7 +71,9 @@ cdef Status fit_children(
             row = sample[at]
             child = tree.children[row]
             weights[child] += weight_of(table, row)
-            add_point(table, row, tree.fillers, scratch, sums + child * n_features)
+            add_point(
+                table, row, weight_of(table, row), tree.fillers, scratch, sums + child * n_features
+            )
         for child in range(n_children):
             if weights[child] > 0:
                 for at in range(child * n_features, (child + 1) * n_features):

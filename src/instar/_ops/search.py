@@ -6,13 +6,20 @@ import numpy as np
 
 from instar._base.runtime import check_memory, core
 from instar._base.types import Floats, Indices
-from instar._ops.rows import Results, Rows, fill_missing_rows, kernel_array
+from instar._ops.rows import Results, Rows, fill_missing_rows, kernel_array, make_rows
 
 # For one plain row, without Python's share of a call. They return None for any other input.
 winner_of_row = core.winner_of_row
 distance_of_row = core.distance_of_row
 net_input_of_row = core.net_input_of_row
 outlier_score_of_row = core.outlier_score_of_row
+nearest_to_row = core.nearest_to_row
+
+Prepared = core.Prepared
+
+
+def prepare(units: Floats, metric: str) -> Prepared:
+    return Prepared(make_rows(units, metric, 1))
 
 
 def find_winners(rows: Rows, units: Floats) -> Indices:
@@ -28,11 +35,14 @@ def find_nearest(rows: Rows, units: Floats) -> tuple[Indices, Floats]:
     return fill_missing_rows(rows, labels, -1), fill_missing_rows(rows, distances, np.nan)
 
 
-def find_n_nearest(rows: Rows, units: Floats, n: int) -> tuple[Indices, Floats]:
+def find_n_nearest(rows: Rows, units: Floats | Prepared, n: int) -> tuple[Indices, Floats]:
     """Each row's `n` nearest units, nearest first, and their distances."""
     check_memory(f"A list of the {n} nearest units to {len(rows)} rows", 16 * len(rows) * n)
     winners, distances = np.empty((len(rows), n), np.intp), np.empty((len(rows), n))
-    core.search(rows, kernel_array(units, rows.dtype), n, winners, distances)
+    if isinstance(units, Prepared):
+        units.search(rows, n, winners, distances)
+    else:
+        core.search(rows, kernel_array(units, rows.dtype), n, winners, distances)
     return fill_missing_rows(rows, winners, -1), fill_missing_rows(rows, distances, np.nan)
 
 

@@ -25,13 +25,19 @@ from instar._training.batch.swaps import Prices
 # A center goes this many times the way to its mean. Any stride under 2 lowers the inertia, and
 # a long one crosses the flat stretches on which the plain rule spends most of its iterations.
 _STRIDE = 1.9
-# The next three are shares of a mean cluster's inertia. To mend a misplaced center saves about one.
+# The next four are shares of a mean cluster's inertia. To mend a misplaced center saves about one.
 _ROUGH_FALL = 0.02  # in an iteration, under which centers are roughly in place
 _WORTHWHILE_FALL = 0.02  # for each swap, under which a trial has failed
 _FLAT_CHANGE = 0.005  # for each of several swaps, under which it hardly matters where centers are
+_CLEAR_FALL = 0.5  # for each swap, over which a trial has mended misplaced centers
 _FINAL_FALL = 0.25  # times `tol`, as a share of the whole inertia
+# A round of swaps or of Hartigan's rule searches from scratch, which costs more iterations the more
+# units there are. It must save `tol` for each of those.
+_UNITS_PER_ITERATION = 50
+_LEAST_ITERATIONS, _MOST_ITERATIONS = 2, 100
 _CUTS, _PEELS = 0, 1  # the ways to split a cell
 _MOST_FAILURES = 3  # of each way
+_SWAPS_PER_FAILURE = 32  # a failure of many swaps says more than one of few
 _FADING = 0.7  # of the appeal of a swap that has failed alone
 _HOPELESS_ITERATIONS = 8  # a trial is given up if it would need more, at its present pace
 _ROUNDING = 1e-10  # a fall under this share of the inertia decides nothing
@@ -82,9 +88,10 @@ class _Stages:
         self._lloyd = lloyd
         self._sample = sample
         self._generator = generator
-        self._tol = tol
         self._final_fall = _FINAL_FALL * tol
         self._rough_fall = max(_ROUGH_FALL / len(lloyd.centers), tol)
+        n_iterations = len(lloyd.centers) // _UNITS_PER_ITERATION
+        self._round_fall = tol * min(max(n_iterations, _LEAST_ITERATIONS), _MOST_ITERATIONS)
         self.n_passes_left = max_iter
         self.is_finishing = False
 
@@ -151,10 +158,10 @@ class _Stages:
                 prices = None
             else:
                 lloyd.state = state
-            # The two iterations that a trial takes at least may save `tol` each without any swap.
-            if fall_per_swap > _WORTHWHILE_FALL and fall > 2 * self._tol:
+            is_worthwhile = fall_per_swap > _WORTHWHILE_FALL and fall > self._round_fall
+            if is_worthwhile or fall_per_swap > _CLEAR_FALL:
                 continue
-            n_failures[way] += 1
+            n_failures[way] += max(1, len(swaps) // _SWAPS_PER_FAILURE)
             most_swaps[way] = max(1, len(swaps) // 2)
             if len(swaps) == 1:  # so that another is tried next
                 removed, partner, split = swaps[0]
@@ -185,7 +192,7 @@ class _Stages:
             fall = before - self._inertia()
             if fall <= _ROUNDING * before:
                 lloyd.state = state
-            if fall <= self._rough_fall * before:
+            if fall <= max(self._rough_fall, self._round_fall) * before:
                 return
 
     def _finish(self) -> Iterator[bool]:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from instar._base.types import Floats, Indices
-from instar._ops.rows import Rows, filled_points, make_rows
-from instar._ops.search import find_n_nearest, paired_distances, squares_of
-from instar._ops.sums import Summary, tally_once
+from instar._ops.rows import Rows, make_rows
+from instar._ops.search import find_n_nearest, squares_of
+from instar._ops.splits import split_cells
+from instar._ops.sums import Summary
 
 _N_SPLIT_STEPS = 3  # of 2-means; more found no better swaps
 _N_PARTNERS = 5  # the nearest centers, among which a cheap merger is sought
@@ -72,7 +73,7 @@ class Prices:
         `appeal` multiplies the gains, in its first row, and divides the costs, in its second.
         """
         gains, costs = splits.gains * appeal[0], self._costs / appeal[1]
-        by_gain = np.argsort(-gains, kind="stable").tolist()
+        by_gain = np.argsort(-gains, kind="stable").tolist()[::-1]  # the best last
         swaps: list[Swap] = []
         used: set[int] = set()
         for removed in np.argsort(costs, kind="stable").tolist():
@@ -81,14 +82,15 @@ class Prices:
                 continue
             # A cell can merge and be peeled at once. To merge and cut it only shifts a border.
             barred = () if splits.are_peels else (removed, partner)
-            split = next((u for u in by_gain if u not in used and u not in barred), partner)
+            while by_gain and by_gain[-1] in used:
+                by_gain.pop()
+            split = next((u for u in reversed(by_gain) if u not in used and u not in barred), partner)
             if gains[split] <= (_LIKELY_RECOVERY if swaps else _LEAST_RECOVERY) * costs[removed]:
                 break
             swaps.append(Swap(removed, partner, split))
             if len(swaps) == most or split in barred:
                 break
             used |= {removed, partner, split}
-            by_gain.remove(split)
         return swaps
 
     def centers_after(self, swaps: list[Swap], splits: Splits) -> Floats:
@@ -106,41 +108,13 @@ class Prices:
     def _sum_by_cell(self, values: Floats) -> Floats:
         return np.bincount(self._labels, values, len(self._summary.weights)).astype(np.float64)
 
-    def _halves_to_start(self, keys: Floats, shares: tuple[float, float]) -> Floats:
-        """Those shares of the way from each cell's mean to its row with the greatest key."""
-        means = self._summary.means
-        picks = _greatest_of_each(keys, self._labels, len(means))
-        halves = np.multiply.outer(shares, filled_points(self._sample, picks, means) - means)
-        halves += means
-        return halves.reshape(2 * len(means), -1)
-
     def _split(self, keys: Floats, start: tuple[float, float], are_peels: bool) -> Splits:
-        """2-means in every cell. The halves of cell `u` are labelled `u` and `u + n_units`."""
-        sample, centers = self._sample, self._halves_to_start(keys, start)
-        n_units = len(self._summary.weights)
-        labels, others = self._labels, self._labels + n_units
-        for _ in range(_N_SPLIT_STEPS):
-            first, second = (
-                paired_distances(sample, half, labels) for half in np.split(centers, 2)
-            )
-            summary = tally_once(sample, centers, np.where(second < first, others, labels))
-            centers = summary.means
-        halves, weights = centers.reshape(2, n_units, -1), summary.weights.reshape(2, -1)
-        gaps = halves[0] - halves[1]
-        between = _ward_cost(weights[0], weights[1], np.einsum("uf,uf->u", gaps, gaps))
-        within = summary.scatters.reshape(2, -1).sum(axis=0)
+        halves, between, within = split_cells(
+            self._sample, self._labels, self._summary.means, keys, start, _N_SPLIT_STEPS
+        )
         # The sample tells the share that a split saves, and all the rows the whole.
         shares = _ratio(np.maximum(between - self._chance_shares * within, 0), between + within)
         return Splits(shares * self._summary.scatters, halves, are_peels)
-
-
-def _greatest_of_each(keys: Floats, labels: Indices, n_units: int) -> Indices:
-    """The row with the greatest key in each cell; any row for a cell that has none."""
-    greatest, picks = np.zeros(n_units), np.zeros(n_units, np.intp)
-    np.maximum.at(greatest, labels, keys)
-    found = np.flatnonzero(keys == greatest[labels])
-    picks[labels[found]] = found
-    return picks
 
 
 def _cheapest_mergers(summary: Summary, n_threads: int) -> tuple[Indices, Floats]:
