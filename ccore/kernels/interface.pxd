@@ -105,6 +105,7 @@ cdef struct Table:
     Rounding* roundings
     int16_t* codes  # each row padded to an even count
     Py_ssize_t* n_rounded  # or null; a search adds how many rows took the rounded screen
+    Py_ssize_t* n_groups_met  # the same for each group of units that a row meets
 
 
 # How a tally is brought up to date.

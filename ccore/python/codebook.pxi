@@ -37,15 +37,19 @@ cdef class Prepared:
         return 0
 
     def search(self, Rows rows not None, Py_ssize_t n, winners, distances):
-        cdef const Table* table = &rows.table
+        """Returns how many groups of units the rows met; none, if there are no groups."""
+        cdef Table table = rows.table
+        cdef Py_ssize_t n_groups_met = 0
+        table.n_groups_met = &n_groups_met
         if (rows.width, table.n_features, table.metric) != (
             self.width, self.like.n_features, self.like.metric
         ) or table.observed != NULL or not 1 <= n <= self.like.n_rows:
             raise ValueError("the centers were not prepared for this search")
         self.run(
-            table, rows.n_threads, n, indices(winners, table.n_rows * n, PyBUF_WRITABLE),
+            &table, rows.n_threads, n, indices(winners, table.n_rows * n, PyBUF_WRITABLE),
             doubles(distances, table.n_rows * n, PyBUF_WRITABLE),
         )
+        return n_groups_met
 
 
 def nearest_to_row(X, dict by_width, Py_ssize_t n_features, n):

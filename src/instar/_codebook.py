@@ -93,7 +93,7 @@ class Codebook:
         return data.per_row(partial(self._search_part, n=n))
 
     def _search_part(self, rows: Rows, n: int) -> tuple[Indices, Floats]:
-        # Rows with gaps and sparse rows have screens of their own, which are laid out for each call.
+        # Rows with gaps and sparse rows have screens of their own, laid out for each call.
         is_plain = rows.observed is None and not rows.is_sparse
         return find_n_nearest(rows, self._prepared_for(rows) if is_plain else self._centers, n)
 

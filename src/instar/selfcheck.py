@@ -20,12 +20,14 @@ from instar._base.types import Floats
 from instar._models.base.prototypes import links_of
 from instar._ops.hartigan import sweep_rows
 from instar._ops.rows import METRICS, make_rows
+from instar._ops.seeding import choose_seeds, split_rows
 from instar._ops.sums import tally_once
 
 # Rows, units and features. None fills whole vectors. The second brings in the cohorts, and the last
 # the int16 screen.
 SIZES = [(7, 2, 3), (1031, 35, 5), (521, 161, 37)]
 TOLERANCES = {"float32": 2e-5, "float64": 1e-11}  # as shares of the largest expected value
+N_GROUPED_UNITS = 1031
 MOST_SLOW_ROWS = 100  # for the references whose time grows with the square of this
 MOST_CHAINED_ROWS = 150  # for rules in which a near tie among the runners-up changes all after it
 
@@ -65,6 +67,29 @@ def _hartigan(X: Floats, start: Floats, metric: str) -> Case:
         return [sweep_rows(rows, choices, means, weights, most_sweeps=1)[0]]
 
     return Case(run, [reference.hartigan_sweep(X, labels, choices, metric=metric)])
+
+
+def _starts(X: Floats, n_units: int) -> Case:
+    X = X[:MOST_CHAINED_ROWS]
+    draws = np.random.RandomState(0).random_sample((min(n_units, 5), 1))
+
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        rows = make_rows(X[:MOST_CHAINED_ROWS], "euclidean", n_threads)
+        return [X[choose_seeds(rows, draws, may_copy=True)], split_rows(rows, n_units, 0)[0]]
+
+    return Case(run, [reference.kmeans_plus_plus(X, draws), reference.tree_start(X, n_units, 0)])
+
+
+def _codebook(X: Floats) -> Case:
+    """The units are enough to be grouped."""
+    cells = np.random.RandomState(0).randint(2**12, size=(N_GROUPED_UNITS, 2)) / 2**12
+    centers = np.resize(cells.T, (X.shape[1], N_GROUPED_UNITS)).T
+
+    def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:
+        book = instar.Codebook(centers.astype(X.dtype), n_threads=n_threads)
+        return list(book.search(X[:MOST_SLOW_ROWS], 3))
+
+    return Case(run, reference.nearest(X[:MOST_SLOW_ROWS], centers, n=3))
 
 
 def _with_gaps(make_case: Callable[..., Case], X: Floats, *arguments: Any) -> Case:
@@ -182,6 +207,8 @@ def _cases(X: Floats, start: Floats) -> Iterator[tuple[str, Case]]:
     for metric in METRICS:
         yield f"nearest, {metric}", _search(X, start, metric)
     yield "nearest, cosine, gaps", _with_gaps(_search, X, start, "cosine")
+    yield "Codebook", _codebook(X)
+    yield "k-means++ and the tree", _starts(X, min(len(start), 40))
     yield "KMeans", _kmeans(X, start)
     yield "KMeans, gaps", _with_gaps(_kmeans, X, start)
     for metric in ("euclidean", "cosine"):

@@ -120,6 +120,20 @@ def test_nor_in_a_search_by_the_rounded_screen(heap, rng):
     assert_array_equal(found[:200], np.arange(200))
 
 
+def test_nor_in_the_making_and_search_of_groups(heap, rng):
+    X = rng.random((1030, 3), np.float32)
+    found, _ = heap.fail_each_in_turn(
+        lambda: instar.Codebook(X, "cosine", n_threads=1).search(X), lambda: None
+    )
+    assert_array_equal(found[:, 0], np.arange(1030))
+
+
+@pytest.mark.parametrize("init", ["k-means++", "tree"])
+def test_nor_in_the_start_of_many_centers(init, heap, rng):
+    model = KMeans(256, init=init, refine=False, max_iter=1, random_state=0, n_threads=1)
+    assert_survives(heap, model, "fit", rng.random((2048, 2), np.float32))
+
+
 @pytest.mark.parametrize(("n_features", "route"), [(3, "cohorts"), (190, "sketched cohorts")])
 @pytest.mark.parametrize("n_steps_before", [0, 2])
 def test_a_handle_serves_again_after_any_failure(n_features, route, n_steps_before, heap, rng):

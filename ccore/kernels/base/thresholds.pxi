@@ -29,6 +29,8 @@ cdef enum:
 # The screens
 cdef enum:
     LEAST_ROWS_TO_PACK = 3  # fewer are measured directly in less time than packing takes
+    LEAST_SCREENED_ROWS_TO_PACK = 8  # the same, where the units can be screened as they lie
+    LEAST_VECTORS_TO_SCREEN_IN_PLACE = 2  # with fewer, adding up the lanes takes what was saved
     # A block's rows and scores should stay in cache, but a panel is fetched once for each block.
     MOST_BLOCK_BYTES = 160_000
     MOST_SCORES_PER_FEATURE = 192
@@ -51,8 +53,10 @@ cdef enum:
 # Groups of units
 cdef enum:
     LEAST_UNITS_TO_GROUP = 1024  # with fewer, a row meets too great a share of the groups
-    LEAST_ROWS_TO_GROUP = 1024  # grouping costs as much as a full search of a few hundred
+    LEAST_ROWS_TO_GROUP = 4096  # grouping costs as much as a full search of about a thousand
     LEAST_UNITS_PER_NEAREST = 32
+    N_TRIAL_ROWS = 32  # which tell how many groups a row meets
+    MOST_PERCENT_OF_GROUPS_MET = 50  # a group costs up to twice its share of a full search
     USUAL_GROUP_SIZE = 64  # smaller groups save fewer units than their pivots cost
     UNITS_FIRST_MET = 2  # for each that a row wants, so that its first bound is a fair one
     GROUPS_MET = 8  # by a row, as a rule

@@ -65,7 +65,7 @@ cdef struct Block:
     Py_ssize_t* gaps  # the missing features of one row
     int16_t* codes  # (capacity, n_features rounded up to even)
     Py_ssize_t* shortlist
-    double* heap_scores  # for `nth_score`
+    double* heap_scores  # for `rank_by_estimates`
     Py_ssize_t* heap_units
     real* ratios  # for the fuzzy rules, from here on
     double* scales

@@ -92,36 +92,3 @@ cdef Status search_listed(
     return release(&arena, for_spans(
         team, search_listed_span, &job, n_listed, row_cost(book), job.search.blocks[0].capacity
     ))
-
-
-cdef Status search_in_place(
-    const Table* table, const real* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
-    Py_ssize_t* winners, double* distances,
-) noexcept nogil:
-    """For fewer than LEAST_ROWS_TO_PACK rows. Each unit in turn is measured against them all."""
-    cdef Arena arena = Arena(NULL, False)
-    cdef Py_ssize_t row, unit, n = n_nearest, n_features = table.n_features
-    cdef double own_distances[LEAST_ROWS_TO_PACK]
-    cdef double value
-    cdef Codebook book
-    cdef bint is_exact = REAL_BITS == 64 and table.metric != COSINE
-    open_codebook(&book, table, 1)
-    if not is_exact:
-        take_exact(&book, &arena, NULL)
-    if arena.failed:
-        return NO_MEMORY
-    if distances == NULL:
-        distances = own_distances
-    clear_heap(distances, winners, table.n_rows * n)
-    for unit in range(n_units):
-        if is_exact:
-            book.exact = <double*>(centers + unit * n_features)
-        else:
-            copy_exact(&book, 0, centers + unit * n_features)
-        for row in range(table.n_rows):
-            value = distance_to(&book, 0, table, row)
-            if value < distances[row * n]:
-                replace_farthest(distances + row * n, winners + row * n, n, value, unit)
-    for row in range(table.n_rows):
-        sort_heap(distances + row * n, winners + row * n, n)
-    return release(&arena, DONE)

@@ -9,6 +9,7 @@ cdef struct Chunk:  # one worker's
     Py_ssize_t start
     Py_ssize_t n_rows
     Py_ssize_t n_words  # of a set of rows
+    Py_ssize_t n_met  # groups, by all the rows so far
     double saved  # see `search_span`
     Block* block
     real* scores  # (n_rows, pivots.n_padded)
@@ -139,6 +140,7 @@ cdef void meet_group(const GroupSearch* job, Chunk* own, const Group* group) noe
             if is_farther(heap, job.winners + row * n, 0, value, unit):
                 replace_farthest(heap, job.winners + row * n, n, value, unit)
         n_losers += max(0, count - n)
+    own.n_met += block.n_rows
     if own.saved > 0:
         own.saved += saved_by_rounding(book, block.n_rows, n_losers)
 
@@ -223,8 +225,34 @@ cdef Status search_groups(
             return release(&arena, NO_MEMORY)
         own.table = reader_of(table, worker)[0]
         own.block = blocks[worker]
+        own.n_met = 0
         lay_out_chunk(own, &job, <uintptr_t>(own + 1))
         job.chunks[worker] = own
     cdef Status status = for_spans_of(job.chunk_size, team, search_chunk, &job, n_rows, cost)
     report_rounded(table, blocks, n_workers)
+    for worker in range(0 if table.n_groups_met == NULL else n_workers):
+        table.n_groups_met[0] += job.chunks[worker].n_met
+    return release(&arena, status)
+
+
+cdef Status try_groups(
+    const Table* table, const Groups* groups, Py_ssize_t n_nearest, bint* do_pay
+) noexcept nogil:
+    """Search a few of the table's rows, to see whether they pass over enough groups."""
+    cdef Arena arena = Arena(NULL, False)
+    cdef Team alone = lone_team()
+    cdef Py_ssize_t at, n_met = 0, n_features = table.n_features
+    cdef real* cells = <real*>take(&arena, N_TRIAL_ROWS * n_features, sizeof(real))
+    cdef Py_ssize_t* units = <Py_ssize_t*>take(&arena, N_TRIAL_ROWS * n_nearest, sizeof(Py_ssize_t))
+    cdef double* distances = <double*>take(&arena, N_TRIAL_ROWS * n_nearest, sizeof(double))
+    cdef Table sample
+    if arena.failed:
+        return release(&arena, NO_MEMORY)
+    for at in range(N_TRIAL_ROWS):
+        copy_filled(table, at * table.n_rows // N_TRIAL_ROWS, NULL, cells + at * n_features)
+    cdef Status status = view_centers(&alone, &arena, table, cells, N_TRIAL_ROWS, &sample)
+    sample.n_groups_met = &n_met
+    if status == DONE:
+        status = search_groups(&alone, &sample, groups, n_nearest, units, distances)
+    do_pay[0] = 100 * n_met <= MOST_PERCENT_OF_GROUPS_MET * N_TRIAL_ROWS * groups.count
     return release(&arena, status)

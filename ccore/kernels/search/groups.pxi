@@ -16,13 +16,7 @@
 # Any pivots will do, and any h. The bound is tight where h is the row's nearest pivot: its home.
 #
 # The squares are scores of the direct screen. Each of the four terms is first moved the safe way by
-# a Margin, which is over twice its error. The rest pays for the three roundings of the test, and
-# for those of `distance_to`, so a unit that would tie is never passed over.
-
-cdef struct Margin:
-    real share
-    real amount  # for underflow, and under COSINE for the rounding of unit vectors
-
+# a Margin, so a unit that would tie is never passed over.
 
 cdef struct Group:
     Codebook book
@@ -58,24 +52,6 @@ cdef bint grouping_pays(const Table* like, Py_ssize_t n_units) noexcept nogil:
         and n_units >= LEAST_UNITS_TO_GROUP
         and like.n_rows >= LEAST_ROWS_TO_GROUP
     )
-
-
-cdef Margin margin_for(const Table* like) noexcept nogil:
-    cdef double share = 2 * (like.n_features + 8) * (REAL_EPSILON + DBL_EPSILON)
-    cdef double amount = 4 * like.n_features * REAL_MIN
-    if like.metric == COSINE:  # a chord is at most 2, and each end is off by half an epsilon
-        amount += 16 * REAL_EPSILON + cosine_noise(like.n_features)
-    return Margin(<real>share, <real>(amount if share < MOST_RELATIVE_ERROR else INFINITY))
-
-
-cdef inline vec at_least(vec squares, Margin margin) noexcept nogil:
-    """An infinite score shows only that the square is large."""
-    squares = v_min(squares, v_set(<real>(REAL_MAX / 2)))
-    return v_fma(squares, v_set(1 - margin.share), v_set(-margin.amount))
-
-
-cdef inline real at_most(double value, Margin margin) noexcept nogil:
-    return <real>(value * (1 + margin.share) + margin.amount)
 
 
 cdef void bound_group(const Grouping* job, Py_ssize_t g, Block* block) noexcept nogil:

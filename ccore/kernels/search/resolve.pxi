@@ -13,7 +13,7 @@ cdef struct Search:
 cdef inline bint is_farther(
     const double* values, const Py_ssize_t* units, Py_ssize_t at, double value, Py_ssize_t unit
 ) noexcept nogil:
-    return values[at] > value or (values[at] == value and units[at] > unit)
+    return (values[at] > value) | ((values[at] == value) & (units[at] > unit))
 
 
 cdef void replace_farthest(
@@ -22,8 +22,8 @@ cdef void replace_farthest(
     """Put an entry in place of the root of a heap that has the farthest on top."""
     cdef Py_ssize_t at = 0, child = 1
     while child < size:
-        if child + 1 < size and is_farther(values, units, child + 1, values[child], units[child]):
-            child += 1
+        if child + 1 < size:  # no branch could predict which
+            child += is_farther(values, units, child + 1, values[child], units[child])
         if not is_farther(values, units, child, value, unit):
             break
         values[at], units[at] = values[child], units[child]
@@ -46,23 +46,48 @@ cdef inline void sort_heap(double* values, Py_ssize_t* units, Py_ssize_t size) n
         replace_farthest(values, units, at, value, unit)
 
 
+cdef inline real count_below(real bar, const real* scores, Py_ssize_t count) noexcept nogil:
+    cdef vec total = v_set(0)
+    cdef Py_ssize_t at
+    for at from 0 <= at < count by LANES:
+        total = v_add(total, v_if_less(v_load(scores + at), v_set(bar), v_set(1), v_set(0)))
+    return v_total(total)
+
+
+cdef real nth_least(const real* scores, Py_ssize_t count, Py_ssize_t n) noexcept nogil:
+    """Of whole vectors; after ties, a greater one. Each that may be it is ranked among all, in an
+    order that halves a sorted run.
+    """
+    cdef real n_below, too_low = -INFINITY, enough = INFINITY
+    cdef Py_ssize_t at, step = 1
+    while 2 * step <= count:
+        step *= 2
+    while step > 0:
+        for at from step - 1 <= at < count by 2 * step:
+            if (too_low < scores[at]) & (scores[at] < enough):
+                n_below = count_below(scores[at], scores, count)
+                if n_below == n - 1:
+                    return scores[at]
+                too_low = scores[at] if n_below < n else too_low
+                enough = enough if n_below < n else scores[at]
+        step //= 2
+    return enough
+
+
 cdef inline double nth_score(
     const Codebook* book, Block* block, Py_ssize_t r, Py_ssize_t n
 ) noexcept nogil:
-    """A score that at least n units do not exceed."""
-    cdef real lows[LANES]
-    cdef const real* scores = block.scores + r * book.n_padded
-    cdef Py_ssize_t at, count = book.n_units
+    """A score that at least n units do not exceed. Among enough lows, the n-th least will do."""
+    cdef real least[LANES]
+    cdef const real* lows = block.lows + r * book.n_padded // TILE_VECS
     if n == 1:
-        return v_least(lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
-    if 2 * n <= LANES:  # the least score of each lane will do
-        v_store(lows, lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups))
-        scores, count = lows, LANES
-    clear_heap(block.heap_scores, block.heap_units, n)
-    for at in range(count):
-        if scores[at] < block.heap_scores[0]:
-            replace_farthest(block.heap_scores, block.heap_units, n, scores[at], at)
-    return block.heap_scores[0]
+        return v_least(lane_lows(lows, book.n_groups))
+    if 2 * n <= LANES:
+        v_store(least, lane_lows(lows, book.n_groups))
+        return nth_least(least, LANES, n)
+    if 2 * n <= book.n_units // TILE_VECS:
+        return nth_least(lows, book.n_groups * LANES, n)
+    return nth_least(block.scores + r * book.n_padded, round_up(book.n_units, LANES), n)
 
 
 cdef inline Py_ssize_t nearest_listed(

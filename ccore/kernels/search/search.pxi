@@ -7,16 +7,29 @@ cdef struct Prepared:
 
 
 cdef Status prepare_with(
-    Team* team, const Table* like, const void* centers, Py_ssize_t n_units, bint may_group,
+    Team* team, const Table* like, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
     Prepared* prepared,
 ) noexcept nogil:
-    """Release its arena afterwards, whatever the status."""
+    """Release its arena afterwards, whatever the status. A table without values has the units
+    stand in for its rows.
+    """
     cdef Packing job
+    cdef Status status
+    cdef bint do_pay = False
+    cdef Table units = dense_table(centers, n_units, like.n_features, like.metric)
     memset(prepared, 0, sizeof(Prepared))
-    if may_group and grouping_pays(like, n_units):
-        return group_units(
+    if grouping_pays(like, n_units) and n_nearest * LEAST_UNITS_PER_NEAREST <= n_units:
+        status = group_units(
             team, &prepared.arena, like, <const real*>centers, n_units, &prepared.groups
         )
+        if status == DONE:
+            status = try_groups(
+                &units if like.values == NULL else like, &prepared.groups, n_nearest, &do_pay
+            )
+        if status != DONE or do_pay:
+            return status
+        release(&prepared.arena, DONE)
+        prepared.groups.count = 0
     open_codebook(&prepared.book, like, n_units)
     open_packing(&job, &prepared.book, &prepared.arena, like, centers)
     if prepared.arena.failed:
@@ -33,8 +46,10 @@ cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) n
     cdef Team alone = lone_team()
     cdef Table lasting = like[0]
     cdef Prepared made
+    lasting.values = NULL
     lasting.n_rows = max(<Py_ssize_t>LEAST_ROWS_TO_ROUND, <Py_ssize_t>LEAST_ROWS_TO_GROUP)
-    cdef Status status = prepare_with(&alone, &lasting, centers, n_units, True, &made)
+    # A unit's nearest is itself, so it asks for two.
+    cdef Status status = prepare_with(&alone, &lasting, centers, n_units, 2, &made)
     cdef Prepared* prepared = <Prepared*>take(&made.arena, 1, sizeof(Prepared))
     if status != DONE or made.arena.failed:
         release(&made.arena, NO_MEMORY)
@@ -65,11 +80,10 @@ cdef Status search(
     Team* team, const Table* table, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
     Py_ssize_t* winners, double* distances,
 ) noexcept nogil:
-    if table.n_rows < LEAST_ROWS_TO_PACK:
+    if suits_in_place(table):
         return search_in_place(table, <const real*>centers, n_units, n_nearest, winners, distances)
     cdef Prepared prepared
-    cdef bint may_group = n_nearest * LEAST_UNITS_PER_NEAREST <= n_units
-    cdef Status status = prepare_with(team, table, centers, n_units, may_group, &prepared)
+    cdef Status status = prepare_with(team, table, centers, n_units, n_nearest, &prepared)
     if status == DONE:
         status = search_prepared(team, table, &prepared, n_nearest, winners, distances)
     return release(&prepared.arena, status)

@@ -34,7 +34,7 @@ def row_keys(rows: Rows, seed: int) -> Floats:
 def split_rows(
     rows: Rows, n_leaves: int, seed: int, fillers: Floats | None = None
 ) -> tuple[Floats, Indices, Indices]:
-    """The leaves' centers; the rows that have weight, leaf by leaf; and each leaf's end in those."""
+    """The leaves' centers; the rows with weight, leaf by leaf; and each leaf's end in those."""
     centers = np.empty((n_leaves, rows.n_features), rows.dtype)
     order, ends = np.empty(len(rows), np.intp), np.empty(n_leaves, np.intp)
     core.split_rows(rows, fillers, seed, centers, order, ends)

@@ -22,5 +22,7 @@ def split_cells(
     They start those `shares` of the way from its mean to its row with the greatest key.
     """
     halves, scatters = np.empty((2, *means.shape), rows.dtype), np.empty((2, len(means)))
-    core.split_cells(rows, np.ascontiguousarray(labels), means, keys, shares, n_steps, halves, scatters)
+    core.split_cells(
+        rows, np.ascontiguousarray(labels), means, keys, shares, n_steps, halves, scatters
+    )
     return halves, scatters[0], scatters[1]

@@ -108,7 +108,9 @@ def tree(data: Data, n_units: int, generator: np.random.Generator) -> Floats:
         (centers,) = data.each(_split_part, n_units, seed, fillers)
         return data.as_units(centers)
     n_drawn = min(_TREE_ROWS_PER_UNIT * n_units, data.counts.n_present)
-    drawn = make_rows(random_rows(data, n_drawn, generator), data.intake.metric, data.intake.n_threads)
+    drawn = make_rows(
+        random_rows(data, n_drawn, generator), data.intake.metric, data.intake.n_threads
+    )
     return data.as_units(_split_distinct(drawn, n_units, seed, fillers))
 
 

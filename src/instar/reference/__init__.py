@@ -13,13 +13,13 @@ from instar.reference.kmeans import (
     hartigan_sweep,
     inertia,
     kmeans,
-    kmeans_plus_plus,
     lloyd_step,
 )
 from instar.reference.lattice import lattice_distances, lattice_positions
 from instar.reference.layers import competitive_learning, instar_rule
 from instar.reference.links import links, merge_order
 from instar.reference.lvq import lvq
+from instar.reference.seeding import kmeans_plus_plus, tree_start, two_means
 from instar.reference.som import (
     batch_som_epoch,
     neighborhood,
@@ -63,6 +63,8 @@ __all__ = [
     "principal_axes",
     "soft_competition",
     "topographic_error",
+    "tree_start",
+    "two_means",
     "u_matrix",
     "unit_length",
     "winner",

@@ -95,35 +95,3 @@ def hartigan_sweep(
         units = [labels[row], *np.asarray(choices)[row]]  # a tie leaves it where it is
         labels[row] = units[np.argmin([rise(row, unit) for unit in units])]
     return labels
-
-
-def kmeans_plus_plus(
-    X: ArrayLike, draws: Floats, weights: ArrayLike | None = None, metric: str = "euclidean"
-) -> Floats:
-    """The greedy k-means++ start, given uniform `draws` of shape (n_centers, n_trials).
-
-    A row that is drawn takes any missing cell from that feature's mean. Distances are Euclidean
-    under every metric but cosine.
-    """
-    metric = "cosine" if metric == "cosine" else "euclidean"
-    X = as_seen_by(metric, X)
-    weights = row_weights(X, weights, metric)
-    means = cell_means(X, weights, np.zeros(X.shape[1]))
-
-    def squares_to(point: Floats) -> Floats:
-        found = nearest(X, [point], metric)[1][:, 0]
-        return 2 * found if metric == "cosine" else found**2
-
-    def drawn_row(odds: Floats, draw: float) -> Floats:
-        row = X[np.searchsorted(np.cumsum(odds), draw * odds.sum(), side="right")]
-        return as_seen_by(metric, filled(row, means))
-
-    centers = [drawn_row(weights, draws[0, 0])]
-    squares = squares_to(centers[0])
-    for round_draws in draws[1:]:
-        trials = [drawn_row(weights * squares, draw) for draw in round_draws]
-        outcomes = [np.minimum(squares, squares_to(trial)) for trial in trials]
-        best = int(np.argmin([weights @ outcome for outcome in outcomes]))
-        centers.append(trials[best])
-        squares = outcomes[best]
-    return np.array(centers)

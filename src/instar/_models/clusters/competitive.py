@@ -40,7 +40,7 @@ class CompetitiveLearning(ClusterModel):
         their share of late, and "frequency" multiplies each distance by one plus the unit's
         wins. "rival" does that too and pushes the runner-up away, so that surplus units leave.
         Prediction always uses the plain distance. None of them goes with "dot".
-    init : {"k-means++", "random", "random-partition"} or array of shape (n_clusters, n_features)
+    init : {"k-means++", "tree", "random", "random-partition"} or array of prototypes
     refine : "auto" or bool
         Whether `fit` first moves its start out of local minima, as `KMeans` does. "auto" is
         True, unless `init` is an array. It does nothing under "dot".

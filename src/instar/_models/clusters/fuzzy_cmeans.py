@@ -42,7 +42,7 @@ class FuzzyCMeans(ClusterModel):
     m : "auto" or float
         The fuzziness, above 1. Near 1 this is k-means. The usual 2 merges all centers on data of
         many dimensions; "auto" picks a value, at most 2, that keeps them apart.
-    init : {"k-means++", "random", "random-partition"} or array of shape (n_clusters, n_features)
+    init : {"k-means++", "tree", "random", "random-partition"} or array of prototypes
     refine : "auto" or bool
         Whether `fit` first moves its start out of local minima, as `KMeans` does. "auto" is
         True, unless `init` is an array.

@@ -26,15 +26,16 @@ class KMeans(ClusterModel):
     Parameters
     ----------
     n_clusters : int
-    init : {"k-means++", "random", "random-partition"}, array or callable
-        Greedy k-means++, distinct random rows, or the means of a random assignment; an array of
-        shape (n_clusters, n_features); or ``init(X, n_clusters, random_state)``, which returns one.
+    init : {"k-means++", "tree", "random", "random-partition"}, array or callable
+        Greedy k-means++; cells of about equal count, split from the top down; distinct random
+        rows; or the means of a random assignment. Or an array of shape (n_clusters, n_features),
+        or ``init(X, n_clusters, random_state)``, which returns one.
     refine : "auto" or bool
         Whether centers leave local minima: by swaps, from where one is little needed to a cell
         that is worth splitting. "auto" is True, unless `init` is an array.
     n_init : int or "auto"
         How many starts to try. The one that ends with the least inertia is kept. "auto" is 1 for
-        k-means++ or an array, and else 10.
+        k-means++, the tree or an array, and else 10.
     max_iter : int
         The most iterations for each start, those of refinement among them.
     tol : float

@@ -40,7 +40,7 @@ class NeuralGas(GasModel):
     max_age : int
         An edge goes once either of its units has won this many rows without it.
     metric : {"euclidean", "cosine"}
-    init : {"k-means++", "random", "random-partition"} or array of shape (n_units, n_features)
+    init : {"k-means++", "tree", "random", "random-partition"} or array of prototypes
     n_epochs : int
     shuffle : bool
         Whether each epoch of `fit` takes the rows in a new random order.

@@ -84,7 +84,9 @@ class Prices:
             barred = () if splits.are_peels else (removed, partner)
             while by_gain and by_gain[-1] in used:
                 by_gain.pop()
-            split = next((u for u in reversed(by_gain) if u not in used and u not in barred), partner)
+            split = next(
+                (u for u in reversed(by_gain) if u not in used and u not in barred), partner
+            )
             if gains[split] <= (_LIKELY_RECOVERY if swaps else _LEAST_RECOVERY) * costs[removed]:
                 break
             swaps.append(Swap(removed, partner, split))
