@@ -41,7 +41,8 @@ def run_case(
                 if name in options.skip:
                     raise Absent("skipped")
                 n_repeats = 1 if options.quick else 5
-                yield name, measure(contender, data_file, case.size, n_repeats, options.limit)
+                limit = family.limit_factor * options.limit
+                yield name, measure(contender, data_file, case.size, n_repeats, limit)
             except Absent as reason:
                 yield name, reason
 

@@ -82,6 +82,11 @@ def noise() -> np.ndarray:
     return np.random.default_rng(0).random((100_000, 128), np.float32)
 
 
+def narrow_noise() -> np.ndarray:
+    """Its first 64 features."""
+    return noise()[:, :64].copy()
+
+
 def _fashion_file(name: str, header_size: int) -> np.ndarray:
     path = Path(os.environ.get("FASHION_MNIST", DEBIAN_FASHION), name)
     if not path.exists():

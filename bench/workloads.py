@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bench import datasets
-from bench.contenders import art, containers, fuzzy, gas, kmeans, lvq, one_row, som
+from bench.contenders import art, codebooks, containers, fuzzy, gas, kmeans, lvq, one_row, som
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Family:
     contenders: dict[str, Callable]
     loss_name: str
     loss: Callable[[np.ndarray, np.ndarray, Case], float]  # of the rows and the call's result
+    limit_factor: int = 1  # on the time limit, for calls that are long by design
 
 
 def _least_squares(X: np.ndarray, centers: np.ndarray) -> np.ndarray:
@@ -47,6 +48,17 @@ def _least_squares(X: np.ndarray, centers: np.ndarray) -> np.ndarray:
 
 def inertia(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
     return float(_least_squares(X, centers).sum())
+
+
+def product_inertia(X: np.ndarray, books: np.ndarray, case: Case) -> float:
+    pairs = zip(codebooks.blocks_of(X), books, strict=True)
+    return sum(inertia(block, centers, case) for block, centers in pairs)
+
+
+def distance_found(X: np.ndarray, units: list[np.ndarray], case: Case) -> float:
+    """The mean, over the queries and the units that they found."""
+    gaps = X[np.vstack(units)].astype(np.float64) - X[-len(units) :, None]
+    return float(np.linalg.norm(gaps, axis=2).mean())
 
 
 def quantization_error(X: np.ndarray, centers: np.ndarray, case: Case) -> float:
@@ -100,6 +112,44 @@ FAMILIES = {
         kmeans.DEFAULT,
         "inertia",
         inertia,
+    ),
+    "tree": Family(
+        "A quick large codebook, with labels: the tree and two iterations; the peer's defaults",
+        [
+            Case(datasets.colour_patches, 4096),
+            Case(datasets.colour_patches, 16384),
+            Case(datasets.fashion, 4096),
+        ],
+        codebooks.TREE,
+        "inertia",
+        inertia,
+    ),
+    "large-default": Family(
+        "A large codebook, with labels: defaults against defaults",
+        [Case(datasets.colour_patches, 4096), Case(datasets.fashion, 4096)],
+        codebooks.DEFAULT,
+        "inertia",
+        inertia,
+        limit_factor=4,
+    ),
+    "product": Family(
+        "A product quantizer of 49 blocks, with codes: defaults against defaults",
+        [Case(datasets.fashion, 256)],
+        codebooks.PRODUCT,
+        "inertia",
+        product_inertia,
+        limit_factor=2,
+    ),
+    "query": Family(
+        "500 queries, a call each: (centers, how many nearest)",
+        [
+            Case(data, (n_units, n))
+            for data, n_units in [(datasets.fashion, 4096), (datasets.narrow_noise, 1024)]
+            for n in (1, 32)
+        ],
+        codebooks.QUERIES,
+        "distance",
+        distance_found,
     ),
     "sparse": Family(
         "k-means on TF-IDF: float64, 20 iterations, same start",

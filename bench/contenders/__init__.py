@@ -1,5 +1,7 @@
 """How each library is called. Imports are local, so that a process loads only its own."""
 
+import os
+
 import numpy as np
 
 # The argument of `pip install`, by the name of the module that is missing.
@@ -18,6 +20,14 @@ INSTALL = {
     "superkmeans": "superkmeans",
     "torch": "torch (a CPU build will do)",
 }
+
+
+def tell_blas_of_avx512() -> None:
+    """Call before importing a peer whose copy of OpenBLAS takes new processors for old."""
+    from instar import runtime_info
+
+    if "avx512" in runtime_info()["simd_available"]:
+        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"
 
 
 def common_start(X: np.ndarray, n_units: int) -> np.ndarray:

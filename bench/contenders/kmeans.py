@@ -1,8 +1,6 @@
 """k-means. Each timed call returns the centers."""
 
-import os
-
-from bench.contenders import common_start
+from bench.contenders import common_start, tell_blas_of_avx512
 
 N_ITERATIONS = 20
 
@@ -25,10 +23,7 @@ def scikit_learn(X, k):
 
 
 def faiss_cpu(X, k):
-    from instar import runtime_info
-
-    if "avx512" in runtime_info()["simd_available"]:  # its BLAS takes new processors for old
-        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"
+    tell_blas_of_avx512()
     import faiss
 
     start = common_start(X, k)
@@ -48,6 +43,7 @@ def faiss_cpu(X, k):
 
 
 def super_kmeans(X, k):
+    tell_blas_of_avx512()
     from superkmeans import SuperKMeans
 
     # It picks its own start, and its winners are approximate above 256 clusters.

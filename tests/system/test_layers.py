@@ -16,6 +16,7 @@ LAYERS = [
     "_data",
     "_training",
     "_nearest",
+    "_codebook",
     "metrics",
     "neurons",
     "_models",

@@ -28,6 +28,7 @@ cdef void start_halves(
     cdef const double* mean = plan.means + unit * table.n_features
     cdef Py_ssize_t at, pick = -1
     cdef real* half
+    cdef double share
     cdef int side
     for at in range(job.ends[unit - 1], job.ends[unit]):
         prefetch_row(table, job.rows[at])
@@ -38,8 +39,9 @@ cdef void start_halves(
         add_point(table, pick, 1, mean, own.scratch, own.sums)
     for side in range(2):
         half = half_of(job, unit, side)
+        share = plan.shares[side] if pick >= 0 else 0
         for at in range(table.n_features):
-            half[at] = <real>(mean[at] + (pick >= 0) * plan.shares[side] * (own.sums[at] - mean[at]))
+            half[at] = <real>(mean[at] + share * (own.sums[at] - mean[at]))
 
 
 cdef void move_halves(

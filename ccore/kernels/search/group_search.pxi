@@ -34,13 +34,17 @@ cdef inline void add_to_set(uint64_t* rows, Py_ssize_t r) noexcept nogil:
     rows[<size_t>r // 64] |= <uint64_t>1 << (<size_t>r % 64)
 
 
-cdef inline double* heap_of(const GroupSearch* job, const Chunk* own, Py_ssize_t row) noexcept nogil:
+cdef inline double* heap_of(
+    const GroupSearch* job, const Chunk* own, Py_ssize_t row
+) noexcept nogil:
     if job.distances != NULL:
         return job.distances + row * job.n_nearest
     return own.distances + (row - own.start)
 
 
-cdef inline double reach_of(const GroupSearch* job, const Chunk* own, Py_ssize_t row) noexcept nogil:
+cdef inline double reach_of(
+    const GroupSearch* job, const Chunk* own, Py_ssize_t row
+) noexcept nogil:
     """The length, or chord, beyond which a unit is of no use to a row."""
     cdef double farthest = heap_of(job, own, row)[0]
     if job.table.metric == COSINE:

@@ -1,7 +1,7 @@
 # Bounds on a true squared distance, from a score in the data's precision.
 #
-# A score errs by under (d + 2) eps / 2 of itself, plus what underflows. A Margin is over twice that.
-# The rest pays for a few more roundings, and for those of `distance_to`.
+# A score errs by under (d + 2) eps / 2 of itself, plus what underflows. A Margin is over twice
+# that. The rest pays for a few more roundings, and for those of `distance_to`.
 
 cdef struct Margin:
     real share

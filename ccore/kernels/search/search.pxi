@@ -7,25 +7,20 @@ cdef struct Prepared:
 
 
 cdef Status prepare_with(
-    Team* team, const Table* like, const void* centers, Py_ssize_t n_units, Py_ssize_t n_nearest,
-    Prepared* prepared,
+    Team* team, const Table* like, const void* centers, Py_ssize_t n_units, const Table* trial,
+    Py_ssize_t n_nearest, Prepared* prepared,
 ) noexcept nogil:
-    """Release its arena afterwards, whatever the status. A table without values has the units
-    stand in for its rows.
-    """
+    """Groups are kept if they serve rows of `trial`. Release the arena, whatever the status."""
     cdef Packing job
     cdef Status status
     cdef bint do_pay = False
-    cdef Table units = dense_table(centers, n_units, like.n_features, like.metric)
     memset(prepared, 0, sizeof(Prepared))
     if grouping_pays(like, n_units) and n_nearest * LEAST_UNITS_PER_NEAREST <= n_units:
         status = group_units(
             team, &prepared.arena, like, <const real*>centers, n_units, &prepared.groups
         )
         if status == DONE:
-            status = try_groups(
-                &units if like.values == NULL else like, &prepared.groups, n_nearest, &do_pay
-            )
+            status = try_groups(trial, &prepared.groups, n_nearest, &do_pay)
         if status != DONE or do_pay:
             return status
         release(&prepared.arena, DONE)
@@ -45,11 +40,11 @@ cdef void* prepare(const Table* like, const void* centers, Py_ssize_t n_units) n
     """
     cdef Team alone = lone_team()
     cdef Table lasting = like[0]
+    cdef Table units = dense_table(centers, n_units, like.n_features, like.metric)
     cdef Prepared made
-    lasting.values = NULL
     lasting.n_rows = max(<Py_ssize_t>LEAST_ROWS_TO_ROUND, <Py_ssize_t>LEAST_ROWS_TO_GROUP)
-    # A unit's nearest is itself, so it asks for two.
-    cdef Status status = prepare_with(&alone, &lasting, centers, n_units, 2, &made)
+    # The units stand in for rows. The nearest to each is itself, so it asks for two.
+    cdef Status status = prepare_with(&alone, &lasting, centers, n_units, &units, 2, &made)
     cdef Prepared* prepared = <Prepared*>take(&made.arena, 1, sizeof(Prepared))
     if status != DONE or made.arena.failed:
         release(&made.arena, NO_MEMORY)
@@ -83,7 +78,7 @@ cdef Status search(
     if suits_in_place(table):
         return search_in_place(table, <const real*>centers, n_units, n_nearest, winners, distances)
     cdef Prepared prepared
-    cdef Status status = prepare_with(team, table, centers, n_units, n_nearest, &prepared)
+    cdef Status status = prepare_with(team, table, centers, n_units, table, n_nearest, &prepared)
     if status == DONE:
         status = search_prepared(team, table, &prepared, n_nearest, winners, distances)
     return release(&prepared.arena, status)

@@ -36,8 +36,8 @@ class _Proposal(NamedTuple):
 
 
 def _nearest_squares(X: Floats, centers: ArrayLike, metric: str) -> tuple[Indices, Floats]:
-    units, found = (table[:, 0] for table in nearest(X, centers, metric))
-    return units.astype(np.intp), 2 * found if metric == "cosine" else found**2
+    units, found = nearest(X, centers, metric)
+    return units[:, 0], (2 * found if metric == "cosine" else found**2)[:, 0]
 
 
 def kmeans_plus_plus(
@@ -62,7 +62,8 @@ def kmeans_plus_plus(
         for draw in draws[unit] if odds.any() else ():
             trial = drawn_row(rows, odds, draw)
             outcome = np.minimum(squares, _nearest_squares(X[rows], [trial], metric)[1])
-            proposals.append(_Proposal(weights[rows] @ (squares - outcome), trial, outcome))
+            gain = float(weights[rows] @ (squares - outcome))
+            proposals.append(_Proposal(gain, trial, outcome))
         return max(proposals, key=lambda proposal: proposal.gain, default=None)
 
     centers = [drawn_row(np.arange(len(X)), weights, draws[0, 0])]
@@ -109,7 +110,8 @@ def tree_start(
         def draw(count: int) -> Indices:  # a row from each of so many even stretches
             ends = np.arange(min(count, len(rows)) + 1) * len(rows) // min(count, len(rows))
             keys = [seed + start + int(first) + n_leaves * len(rows) for first in ends[:-1]]
-            return rows[ends[:-1] + (np.diff(ends) * list(map(_scrambled, keys))).astype(int)]
+            steps = (np.diff(ends) * list(map(_scrambled, keys))).astype(int)
+            return np.asarray(rows[ends[:-1] + steps])
 
         n_children = n_leaves
         if n_leaves > MOST_CHILDREN:
@@ -161,7 +163,7 @@ def two_means(
     weights, totals = row_weights(X, weights, metric), np.zeros(2)
     for _ in range(n_steps):
         sides, seen = _nearest_squares(X, halves, metric)[0], as_seen_by(metric, halves).copy()
-        totals = np.bincount(sides, weights, 2)
+        totals[:] = np.bincount(sides, weights, 2)
         for side in np.flatnonzero(totals):
             halves[side] = np.average(filled(X, seen[side]), 0, weights * (sides == side))
     return halves, float(totals.prod() / totals.sum() * ((halves[0] - halves[1]) ** 2).sum())
