@@ -5,6 +5,7 @@
 
 /* Jobs come in bursts, and waking a sleeper takes longer than many of them. */
 #define SECONDS_AWAKE 1e-3
+#define SECONDS_TO_SPIN 2e-4 /* for a worker that is running to end a short task */
 #define MAX_SHARES 32
 #define MAX_MEMBERS 16
 /* Data that different threads write lie this far apart: x86 fetches its cache lines in pairs, and
@@ -175,7 +176,9 @@ static void withdraw(void) {
     lock();
     pool.free_seats = 0;
     unlock();
-    while (peek(&pool.n_working)) give_way();
+    /* On a busy machine, to give way is to lose a whole time slice. */
+    for (double patience = pool_clock() + SECONDS_TO_SPIN; peek(&pool.n_working);)
+        if (pool_clock() > patience) give_way();
     lock();
     pool.loop = NULL;
     unlock();
