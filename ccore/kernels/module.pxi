@@ -116,6 +116,7 @@ include "art/outliers.pxi"
 include "art/templates.pxi"
 include "art/directions.pxi"
 include "art/boxes.pxi"
+include "art/sphere_screen.pxi"
 include "art/spheres.pxi"
 
 cdef Kernels kernels

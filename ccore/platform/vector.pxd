@@ -78,5 +78,6 @@ cdef extern from "simd.h" nogil:
     ivec i_load(const int16_t* p)
     ivec i_set_pair(const int16_t* p)
     void i_store(int32_t* p, ivec a)
+    int32_t i_total(ivec a)
     ivec i_dot_pairs(ivec a, ivec b, ivec total)  # total + a.first * b.first + a.second * b.second
     ivec i_where_observed(ivec cells, ivec a)  # each int16 of a, or 0 where the cell is INT16_MIN

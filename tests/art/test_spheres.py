@@ -13,7 +13,7 @@ from instar import HypersphereART, reference
     ("vigilance", "rate", "choice"), [(0, 1, 1e-3), (0.4, 1, 0.5), (0.6, 0.3, 1e-3), (1, 1, 1)]
 )
 def test_against_reference(vigilance, rate, choice, target, dtype, rng):
-    for n_rows, n_features in [(1, 1), (70, 2), (131, 7), (70, 67)]:
+    for n_rows, n_features in [(1, 1), (70, 2), (131, 7), (70, 67), (70, 259)]:
         X, radius = rng.normal(size=(n_rows, n_features)).astype(dtype), 2.2 * n_features**0.5
         X[5::9] = 0
         model = HypersphereART(vigilance, choice=choice, learning_rate=rate, data_radius=radius)
@@ -23,6 +23,48 @@ def test_against_reference(vigilance, rate, choice, target, dtype, rng):
         assert_close(np.c_[model.cluster_centers_, model.radii_], np.c_[centers, radii], dtype)
         others = rng.normal(0, 2, (20, n_features)).astype(dtype)
         assert_array_equal(model.predict(others), [twin.predict(row) for row in others])
+
+
+def wide_rows(rng, n_rows, dtype):
+    """Wide enough to be screened, but on a plane, so that many balls hold a row or nearly do."""
+    plane = np.linalg.qr(rng.normal(size=(259, 2)))[0].T
+    return (rng.uniform(-1, 1, (n_rows, 2)) @ plane).astype(dtype)
+
+
+@pytest.mark.filterwarnings("ignore:.*max_categories")
+@pytest.mark.parametrize("most", [None, 9])
+@pytest.mark.parametrize("far", [0, 1e3, 1e9])
+def test_a_screen_changes_no_label(far, most, target, rng):
+    """A far row takes the screen's origin with it, and so blurs every bound."""
+    X = wide_rows(rng, 300, np.float64)
+    X[1] += far
+    model = HypersphereART(0.8, data_radius=1.5, max_categories=most).partial_fit(X)
+    plain = HypersphereART(0.8, data_radius=1.5, max_categories=most)
+    axes = np.linalg.svd(X[[0, 1, 2]], full_matrices=False)[2]
+    assert_array_equal(model.labels_, plain.partial_fit(X @ axes.T).labels_)
+
+
+def test_a_row_matches_though_rounding_moves_it_as_far_as_can_be(dtype, target):
+    """Each cell of both rows is rounded away from the origin, by almost half a quantum."""
+    n_features = next(n for n in range(256, 999) if 0.5 < 32000 / n**0.5 % 1 < 0.52)
+    X = np.outer([1, -1], np.ones(n_features)).astype(dtype)
+    model = HypersphereART(0.5 - 1e-6, data_radius=4 * n_features**0.5)
+    assert model.partial_fit(X).n_categories_ == 1
+
+
+@given(cuts=st.sets(st.integers(1, 199), max_size=6), is_single=st.booleans())
+def test_a_wide_stream_may_be_cut_anywhere(cuts, is_single):
+    X = wide_rows(np.random.default_rng(0), 200, "f" if is_single else "d")
+    whole, parts = (HypersphereART(0.8, data_radius=1.5) for _ in range(2))
+    labels = [parts.partial_fit(chunk).labels_ for chunk in np.split(X, sorted(cuts))]
+    assert_array_equal(np.concatenate(labels), whole.partial_fit(X).labels_)
+    assert_array_equal(parts.cluster_centers_, whole.cluster_centers_)
+
+
+def test_a_given_data_radius_holds_once_it_is_left_to_the_model(rng):
+    X = blobs(rng)[0]
+    model = HypersphereART(data_radius=70).partial_fit(X).set_params(data_radius="auto")
+    assert model.partial_fit(X).data_radius_ == pytest.approx(70)
 
 
 @pytest.mark.filterwarnings("ignore")

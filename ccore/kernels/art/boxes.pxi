@@ -88,5 +88,7 @@ cdef double box_size(
 
 
 cdef void add_boxes() noexcept nogil:
-    cdef Formulas formulas = Formulas(encode_point, overlap_boxes, copy_point, grow_box, box_size)
+    cdef Formulas formulas = Formulas(
+        encode_point, overlap_boxes, copy_point, grow_box, box_size, NULL
+    )
     add_geometry("boxes", formulas, box_length, holds_bits=False)

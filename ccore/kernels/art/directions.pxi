@@ -83,6 +83,6 @@ cdef double direction_size(
 
 cdef void add_directions() noexcept nogil:
     cdef Formulas formulas = Formulas(
-        encode_direction, overlap_directions, copy_direction, turn_direction, direction_size
+        encode_direction, overlap_directions, copy_direction, turn_direction, direction_size, NULL
     )
     add_geometry("directions", formulas, direction_length, holds_bits=False)

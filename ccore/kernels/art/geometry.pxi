@@ -25,21 +25,39 @@ cdef struct Inputs:
     void* panel  # the geometry's own, with room for PANEL_ROWS rows of reals
     double sizes[PANEL_ROWS]  # |I|
     double offsets[PANEL_ROWS]  # for `overlap_tiles`
+    void* screen  # the geometry's own
+
+
+# Put row r into the panel, and set its size.
+ctypedef void (*Encode)(const Network*, Inputs*, Py_ssize_t r) noexcept nogil
+# Fill `overlaps`, (stop - start, PANEL_ROWS), for some categories and the rows from r on.
+ctypedef void (*Overlap)(
+    const Network*, const Inputs*, Py_ssize_t r, Py_ssize_t start, Py_ssize_t stop, double* overlaps
+) noexcept nogil
+
+
+# A cheaper way to learn: overlaps are bounded from above, and only those that may win are measured.
+cdef struct Screen:
+    # False if it does not suit the table. The arena may fail at any point.
+    bint (*open)(const Network*, Inputs*, Arena*) noexcept nogil
+    Encode encode
+    # Take note of a category that is new to the screen, or has changed.
+    void (*follow)(const Network*, const Inputs*, Py_ssize_t category) noexcept nogil
+    Overlap bound
+    double (*measure)(
+        const Network*, const Inputs*, Py_ssize_t r, Py_ssize_t category
+    ) noexcept nogil
 
 
 cdef struct Formulas:
-    # Put row r into the panel, and set its size.
-    void (*encode)(const Network*, Inputs*, Py_ssize_t r) noexcept nogil
-    # Fill `overlaps`, (stop - start, PANEL_ROWS), for some categories and the rows from r on.
-    void (*overlap)(
-        const Network*, const Inputs*, Py_ssize_t r, Py_ssize_t start, Py_ssize_t stop,
-        double* overlaps,
-    ) noexcept nogil
+    Encode encode
+    Overlap overlap
     # Make a category a copy of row r.
     void (*copy)(const Network*, const Inputs*, Py_ssize_t r, void* prototype) noexcept nogil
     # Teach row r to a category. True if that changed it.
     bint (*learn)(const Network*, const Inputs*, Py_ssize_t r, void* prototype) noexcept nogil
     double (*size)(const Network*, Py_ssize_t n_features, const void* prototype) noexcept nogil
+    const Screen* screen  # or null
 
 
 cdef Geometry geometries[MOST_GEOMETRIES]

@@ -14,7 +14,8 @@ cdef struct Ranking:
 
 cdef struct Resonance:
     Network* network
-    const Formulas* formulas
+    Formulas formulas
+    const Screen* screen  # null, unless `formulas` has its bounds in place of the overlaps
     double choice  # the network's, but never quite zero
     Inputs* inputs  # one for each worker, when choosing
     double floors[PANEL_ROWS]  # the least overlap that reaches each row's vigilance
@@ -34,7 +35,8 @@ cdef void open_resonance(
     cdef Py_ssize_t margin = APART if n_panels > 1 else 0
     cdef Py_ssize_t at
     job.network = network
-    job.formulas = <const Formulas*>geometry.formulas
+    job.formulas = (<const Formulas*>geometry.formulas)[0]
+    job.screen = NULL
     # A box that fills the bounds has the size 0. This makes its 0 / 0 the limit, 0, and is lost in
     # rounding beside any other size.
     job.choice = max(network.choice, DBL_MIN)
@@ -64,7 +66,7 @@ cdef void measure_category(const Resonance* job, Py_ssize_t category) noexcept n
 
 
 cdef inline Py_ssize_t pair_cost(const Resonance* job) noexcept nogil:
-    return 32 + job.inputs.prototype_bytes // 4
+    return 32 + job.inputs.prototype_bytes // (4 if job.screen == NULL else 8)
 
 
 cdef void load_panel(

@@ -82,6 +82,49 @@ cdef Py_ssize_t best_above(
     return best
 
 
+cdef void open_screen(Resonance* job, Arena* arena) noexcept nogil:
+    cdef const Screen* screen = job.formulas.screen
+    cdef Py_ssize_t category
+    if screen == NULL or not screen.open(job.network, job.inputs, arena) or arena.failed:
+        return
+    job.screen = screen
+    job.formulas.encode, job.formulas.overlap = screen.encode, screen.bound
+    for category in range(job.network.n_categories):
+        screen.follow(job.network, job.inputs, category)
+
+
+cdef inline double measured_choice(
+    const Resonance* job, Py_ssize_t r, double floor, Py_ssize_t category
+) noexcept nogil:
+    """The overlap takes the place of its bound."""
+    cdef double overlap = job.screen.measure(job.network, job.inputs, r, category)
+    job.overlaps[category * PANEL_ROWS + r] = overlap
+    return choice_of(job, r, category) if overlap >= floor else -INFINITY
+
+
+cdef Py_ssize_t confirmed(
+    const Resonance* job, Py_ssize_t r, double floor, Py_ssize_t favorite
+) noexcept nogil:
+    """The best choice above `floor`, given the best by the bounds of any screen."""
+    if job.screen == NULL or favorite == NO_CATEGORY:
+        return favorite
+    cdef double hope = choice_of(job, r, favorite)
+    cdef double choice, best_choice = measured_choice(job, r, floor, favorite)
+    if best_choice == hope:
+        return favorite
+    cdef Py_ssize_t category, best = NO_CATEGORY if best_choice == -INFINITY else favorite
+    cdef double needed
+    for category in range(job.network.n_categories):
+        # Of the overlap, for as good a choice. It is rounded down, and saves a division.
+        needed = best_choice * (1 - 4 * DBL_EPSILON) * (job.choice + job.network.sizes[category])
+        needed = max(needed, floor) if best_choice > 0 else floor
+        if job.overlaps[category * PANEL_ROWS + r] >= needed and category != favorite:
+            choice = measured_choice(job, r, floor, category)
+            if choice > best_choice or choice == best_choice and category < best:
+                best, best_choice = category, choice
+    return best
+
+
 cdef Py_ssize_t track_match(
     const Resonance* job, Py_ssize_t r, Py_ssize_t category, Py_ssize_t row_class
 ) noexcept nogil:
@@ -103,6 +146,8 @@ cdef void rescore(
     cdef double choice
     cdef Py_ssize_t r
     measure_category(job, category)
+    if job.screen != NULL:
+        job.screen.follow(job.network, job.inputs, category)
     if category == job.network.zero_category or first == job.inputs.n_rows:
         return
     job.formulas.overlap(job.network, job.inputs, first, category, category + 1, overlaps)
@@ -158,6 +203,7 @@ cdef Py_ssize_t present_row(
         category = best_above(job, r, job.floors[r], ANY_CLASS)
     if row_class != ANY_CLASS:
         category = track_match(job, r, category, row_class)
+    category = confirmed(job, r, job.floors[r], category)
 
     if category != NO_CATEGORY:
         # A perfect match has nothing to teach, and rounding must not make the category drift.
@@ -177,7 +223,8 @@ cdef Py_ssize_t present_row(
         outcome[0] = EVICTING
     elif network.n_categories >= network.max_categories:
         network.n_refused += 1
-        category = 0 if is_zero else max(0, best_above(job, r, -INFINITY, ANY_CLASS))
+        category = confirmed(job, r, -INFINITY, best_above(job, r, -INFINITY, ANY_CLASS))
+        category = 0 if is_zero else max(0, category)
         outcome[0] = TURNED_AWAY
     return category
 
@@ -190,6 +237,13 @@ cdef inline void count_member(
         move_center(
             network.means + category * table.n_features, table, row, 1 / network.counts[category]
         )
+
+
+cdef inline void prefetch_whole_row(const Table* table, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t feature
+    if is_plain_table(table) and row < table.n_rows:
+        for feature from 0 <= feature < table.n_features by CACHE_LINE // sizeof(real):
+            prefetch(plain_row(table, row) + feature)
 
 
 cdef Status resonate(
@@ -210,6 +264,8 @@ cdef Status resonate(
     open_resonance(&job, &arena, table, network, 1)
     job.overlaps = <double*>take(&arena, network.capacity * PANEL_ROWS, sizeof(double))
     job.rankings = <Ranking*>take(&arena, team.n_threads, sizeof(Ranking))
+    if classes == NULL and not arena.failed:  # match tracking reads every overlap
+        open_screen(&job, &arena)
     if arena.failed:
         return release(&arena, NO_MEMORY)
     while row < table.n_rows:
@@ -220,6 +276,8 @@ cdef Status resonate(
         for r in range(job.inputs.n_rows):
             row_class = ANY_CLASS if classes == NULL else classes[row]
             outcome = TAUGHT
+            if job.screen != NULL:  # which is quick enough to wait for memory
+                prefetch_whole_row(table, row + PANEL_ROWS)
             labels[row] = present_row(&job, r, row_class, &best, &outcome)
             if labels[row] == NO_CATEGORY:
                 return release(&arena, DONE)

@@ -53,6 +53,34 @@ cdef void copy_position(
     (<real*>prototype)[n_features] = 0
 
 
+cdef inline wide scaled_way(
+    const real* cells, const real* center, Py_ssize_t n_left, double scale
+) noexcept nogil:
+    return w_mul(w_sub(widen(cells, n_left), widen(center, n_left)), w_set(scale))
+
+
+cdef double square_from_center(
+    const real* cells, const real* center, Py_ssize_t n_features, double scale
+) noexcept nogil:
+    """The scaled distance's, in float64."""
+    cdef wide totals[4]  # four chains hide the latency of one
+    cdef wide way
+    cdef Py_ssize_t at = 0
+    cdef int chain
+    for chain in range(4):
+        totals[chain] = w_set(0)
+    while at + 4 * WIDE_LANES <= n_features:
+        for chain in range(4):
+            way = scaled_way(cells + at, center + at, WIDE_LANES, scale)
+            totals[chain] = w_fma(way, way, totals[chain])
+            at += WIDE_LANES
+    while at < n_features:
+        way = scaled_way(cells + at, center + at, n_features - at, scale)
+        totals[0] = w_fma(way, way, totals[0])
+        at += WIDE_LANES
+    return w_total(w_add(w_add(totals[0], totals[1]), w_add(totals[2], totals[3])))
+
+
 cdef bint grow_sphere(
     const Network* network, const Inputs* inputs, Py_ssize_t r, void* prototype
 ) noexcept nogil:
@@ -60,12 +88,7 @@ cdef bint grow_sphere(
     cdef Py_ssize_t feature, n_features = inputs.table.n_features
     cdef const real* cells = load_row(inputs.table, inputs.first_row + r)
     cdef real* center = <real*>prototype
-    cdef wide way, total = w_set(0)
-    for feature from 0 <= feature < n_features by WIDE_LANES:
-        way = widen(cells + feature, n_features - feature)
-        way = w_sub(way, widen(center + feature, n_features - feature))
-        total = w_fma(way, way, total)
-    cdef double length = sqrt(w_total(total))
+    cdef double length = sqrt(square_from_center(cells, center, n_features, 1))
     cdef double growth = network.learning_rate / 2 * (length - center[n_features])
     if growth <= 0:
         return False
@@ -87,8 +110,27 @@ cdef double sphere_size(
     return max(0.0, size_at(network, (<const real*>prototype)[n_features]))
 
 
+cdef double measure_sphere(
+    const Network* network, const Inputs* inputs, Py_ssize_t r, Py_ssize_t category
+) noexcept nogil:
+    cdef double square = square_from_center(
+        load_row(inputs.table, inputs.first_row + r),
+        <const real*>prototype_of(network, inputs, category),
+        inputs.table.n_features,
+        (<const real*>network.scales)[0],
+    )
+    return min(1 - sqrt(min(square, <double>REAL_MAX)), network.sizes[category])
+
+
+cdef Screen sphere_screen
+
+
 cdef void add_spheres() noexcept nogil:
+    global sphere_screen
+    sphere_screen = Screen(
+        open_rounded_spheres, round_position, round_sphere, bound_spheres, measure_sphere
+    )
     cdef Formulas formulas = Formulas(
-        encode_position, overlap_spheres, copy_position, grow_sphere, sphere_size
+        encode_position, overlap_spheres, copy_position, grow_sphere, sphere_size, &sphere_screen
     )
     add_geometry("spheres", formulas, sphere_length, holds_bits=False)

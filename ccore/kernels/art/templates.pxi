@@ -91,6 +91,6 @@ cdef double template_size(
 
 cdef void add_templates() noexcept nogil:
     cdef Formulas formulas = Formulas(
-        encode_bits, overlap_templates, copy_bits, prune_template, template_size
+        encode_bits, overlap_templates, copy_bits, prune_template, template_size, NULL
     )
     add_geometry("templates", formulas, word_count, holds_bits=True)

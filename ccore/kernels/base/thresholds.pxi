@@ -122,4 +122,9 @@ cdef enum:
     LEAST_STEPS_IN_LOCKSTEP = 65  # fewer do not repay the gathering of the threads
     STEPS_AHEAD = 4  # by which a row is prefetched
     LEAST_FEATURES_TO_SKIP_MOVES = 8  # with fewer, a move by zero is cheaper than a wrong branch
+    LEAST_VECTORS_ROWWISE = 8  # of features; with fewer, the sum over a score's lanes costs more
     MOST_SHORT_LINES = 8  # of a map, each under half a vector, for the Gaussian as a product
+
+# Resonance
+cdef enum:
+    LEAST_BYTES_TO_SCREEN_SPHERES = 1024  # of a row; shorter ones are measured as fast as bounded

@@ -11,6 +11,12 @@ INLINE ivec i_zero(void) { return AS(ivec, _mm256_setzero_si256()); }
 INLINE ivec i_load(const int16_t *p) { return AS(ivec, _mm256_loadu_si256((const __m256i *)p)); }
 INLINE ivec i_set_pair(const int16_t *p) { return AS(ivec, _mm256_set1_epi32(read_pair(p))); }
 INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE int32_t i_total(ivec a) {
+    __m256i all = AS(__m256i, a);
+    __m128i sum = _mm_add_epi32(_mm256_castsi256_si128(all), _mm256_extracti128_si256(all, 1));
+    sum = _mm_add_epi32(sum, _mm_unpackhi_epi64(sum, sum));
+    return _mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_srli_epi64(sum, 32)));
+}
 INLINE ivec i_where_observed(ivec cells, ivec a) {
     __m256i missing = _mm256_cmpeq_epi16(AS(__m256i, cells), _mm256_set1_epi16(INT16_MIN));
     return AS(ivec, _mm256_andnot_si256(missing, AS(__m256i, a)));

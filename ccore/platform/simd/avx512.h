@@ -11,6 +11,7 @@ INLINE ivec i_zero(void) { return AS(ivec, _mm512_setzero_si512()); }
 INLINE ivec i_load(const int16_t *p) { return AS(ivec, _mm512_loadu_si512(p)); }
 INLINE ivec i_set_pair(const int16_t *p) { return AS(ivec, _mm512_set1_epi32(read_pair(p))); }
 INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE int32_t i_total(ivec a) { return _mm512_reduce_add_epi32(AS(__m512i, a)); }
 INLINE ivec i_where_observed(ivec cells, ivec a) {
     __mmask32 observed = _mm512_cmpneq_epi16_mask(AS(__m512i, cells), _mm512_set1_epi16(INT16_MIN));
     return AS(ivec, _mm512_maskz_mov_epi16(observed, AS(__m512i, a)));

@@ -14,6 +14,11 @@ INLINE ivec i_set_pair(const int16_t *p) {
     return a;
 }
 INLINE void i_store(int32_t *p, ivec a) { memcpy(p, &a, sizeof a); }
+INLINE int32_t i_total(ivec a) {
+    int32_t lanes[4];
+    i_store(lanes, a);
+    return lanes[0] + lanes[1] + lanes[2] + lanes[3];
+}
 INLINE ivec i_where_observed(ivec cells, ivec a) {
     int16_t x[8], y[8];
     memcpy(x, &cells, sizeof x);

@@ -11,6 +11,7 @@ INLINE ivec i_zero(void) { return vdupq_n_s32(0); }
 INLINE ivec i_load(const int16_t *p) { return vreinterpretq_s32_s16(vld1q_s16(p)); }
 INLINE ivec i_set_pair(const int16_t *p) { return vdupq_n_s32(read_pair(p)); }
 INLINE void i_store(int32_t *p, ivec a) { vst1q_s32(p, a); }
+INLINE int32_t i_total(ivec a) { return vaddvq_s32(a); }
 INLINE ivec i_where_observed(ivec cells, ivec a) {
     uint16x8_t missing = vceqq_s16(vreinterpretq_s16_s32(cells), vdupq_n_s16(INT16_MIN));
     return vbicq_s32(a, vreinterpretq_s32_u16(missing));

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +17,7 @@ from instar._ops.rows import Rows
 Outcomes = NDArray[np.int16]  # what became of each row that was presented
 REFUSED, EVICTING = core.OUTCOMES.index("refused"), core.OUTCOMES.index("evicting")
 
-_LEAST_ROOM = 64  # for new categories, whenever the arrays are full
+_LEAST_ROOM = 256  # for new categories, whenever the arrays are full
 _ARRAYS = "prototypes", "sizes", "classes", "counts", "means"  # with an entry for each category
 
 resonate_row = core.resonate_row
@@ -62,23 +63,27 @@ class Network:
             classes=None,
         )
 
-    def resize(self, capacity: int) -> None:
+    def resize(self, capacity: int, make: Callable[..., NDArray[Any]] = np.zeros) -> None:
         """Move to new arrays."""
         capacity = min(capacity, max(self.max_categories, self.n_categories))
         check_memory(f"A network of {capacity} categories", capacity * self.prototypes[:1].nbytes)
         for name in _ARRAYS:
             if (old := getattr(self, name)) is not None:
-                new = np.zeros((capacity, *old.shape[1:]), old.dtype)
+                new = make((capacity, *old.shape[1:]), old.dtype)
                 new[: self.n_categories] = old[: self.n_categories]
                 setattr(self, name, new)
 
-    def without_room(self) -> Network:
-        """A copy, with arrays of its own unless there was no room to spare."""
+    def without_room(self, may_share: bool = False) -> Network:
+        """A copy, with arrays of its own unless there was no room to spare.
+
+        If it `may_share` them, it keeps views of arrays that are at least half full.
+        """
         count, network = self.n_categories, self.but()
+        copy = np.asarray if may_share and 2 * count >= len(self.sizes) else np.array
         if count < len(self.sizes):
             for name in _ARRAYS:
                 if (array := getattr(self, name)) is not None:
-                    setattr(network, name, array[:count].copy())
+                    setattr(network, name, copy(array[:count]))
         return network
 
 
@@ -94,7 +99,7 @@ def resonate(
     while next_row < len(rows):
         if network.n_categories == len(network.sizes):
             room = min(len(rows), max(network.n_categories, _LEAST_ROOM))
-            network.resize(network.n_categories + room)
+            network.resize(network.n_categories + room, np.empty)
         next_row = core.resonate(rows, network, classes, labels, next_row, outcomes)
 
 

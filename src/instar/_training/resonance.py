@@ -26,7 +26,7 @@ def one_pass(
         span = slice(part.first_row, part.first_row + len(part))
         part_classes = None if classes is None else classes[span]
         resonate(part, network, part_classes, labels[span], outcomes[span])
-    return network.without_room(), labels, outcomes
+    return network.without_room(may_share=True), labels, outcomes
 
 
 class Passes:
@@ -37,10 +37,10 @@ class Passes:
 
     outcomes: Outcomes
 
-    def __init__(self, network: Network, data: Data, classes: Indices | None) -> None:
+    def __init__(self, network: Network, data: Data, classes: Indices | None, n_most: int) -> None:
         self._keeps_means = network.means is not None
-        # Unless evictions make labels stale, the means can wait for the end.
-        sums_apart = not network.evicts and data.n_rows >= _LEAST_ROWS_TO_SUM_APART
+        # Unless evictions make labels stale, the means can wait for the last of several passes.
+        sums_apart = n_most > 1 and not network.evicts and data.n_rows >= _LEAST_ROWS_TO_SUM_APART
         self._network = network.but(means=None) if sums_apart else network
         self._data = data
         self._classes = classes

@@ -80,6 +80,12 @@ class Bounds(NamedTuple):
             ends = _with_ends_of_levels(ends[:, features.origins], features)
         return Bounds(ends, np.zeros(len(self.last_row)), self.last_row)
 
+    def of_cube(self, half_diagonal: float) -> Bounds:
+        """Fixed bounds, for a model that takes nothing from them but their size."""
+        n_features = len(self.last_row)
+        half_sides = np.full(n_features, half_diagonal / n_features**0.5)
+        return Bounds(np.array([-half_sides, half_sides]), np.zeros(n_features), self.last_row)
+
     def scales(self, features: Features, is_automatic: bool) -> Floats:
         """One over each feature's range; 0 for one that has been constant."""
         dtype, ranges = features.dtype, self.ends[1] - self.ends[0]

@@ -98,6 +98,9 @@ class HypersphereART(ResonanceClusterer, BoundedModel):
         spheres = np.empty((0, data.n_features + 1), data.intake.dtype)
         return self._new_network("spheres", spheres, data.n_features)
 
+    def _has_automatic_bounds(self) -> bool:
+        return is_auto(self.data_radius)
+
     def _scaled(self, network: Network) -> Network:
         widest = float(network.prototypes[:, -1].max(initial=0))
         if is_auto(self.data_radius):
@@ -107,6 +110,8 @@ class HypersphereART(ResonanceClusterer, BoundedModel):
                 f"data_radius={radius:g} is less than the radius of a ball that has been learned, "
                 f"{widest:g}. Raise it, or start afresh with fit"
             )
+        else:
+            self._bounds = self._bounds.of_cube(radius)
         if radius == self.data_radius_:
             return network
         self.data_radius_ = radius

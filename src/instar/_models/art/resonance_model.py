@@ -180,7 +180,7 @@ class ResonanceModel(Reporter):
             self._network, labels, self._outcomes = one_pass(before, data, classes)
             self.n_iter_ += 1
         else:
-            passes = Passes(before, data, classes)
+            passes = Passes(before, data, classes, self.n_epochs)
             self.n_iter_ = len(run_rounds(passes, self.n_epochs, self._progress_title()))
             self._network, labels, self._outcomes = passes.network(), passes.labels, passes.outcomes
         if self._network.n_refused and not before.n_refused:
