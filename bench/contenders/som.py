@@ -64,12 +64,12 @@ def mini_som(X, size, is_batch):
     return run
 
 
-def ours_online(X, side, dtype):
+def ours_online(X, side, dtype, last_sigma=0.1):
+    """The two fast peers end by moving the winner alone, as a `last_sigma` of 0.1 does."""
     from instar import SOM
 
     X = X.astype(dtype)
-    # The two fast peers end by moving the winner alone, so this does too.
-    sigma = (first_sigma(side), 0.1)
+    sigma = (first_sigma(side), last_sigma)
     start = common_start(X, side**2)
     model = SOM(
         (side, side), algorithm="online", n_epochs=1, sigma=sigma, init=start, random_state=0
@@ -109,6 +109,7 @@ STEPS = {"instar SOM": ours_stream} | {
 BATCH = {"instar": ours_batch, "fastersom": faster_som, "MiniSom": partial(mini_som, is_batch=True)}
 ONLINE = {
     "instar float32": partial(ours_online, dtype=np.float32),
+    "instar float32, default end": partial(ours_online, dtype=np.float32, last_sigma=LAST_SIGMA),
     "instar float64": partial(ours_online, dtype=np.float64),
     "numbasom": numba_som,
     "pyflowsom": flow_som,

@@ -9,6 +9,7 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN, FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport (
+    INT32_MAX,
     INT64_MAX,
     UINT64_MAX,
     int8_t,
@@ -92,7 +93,11 @@ include "batch/kohonen.pxi"
 include "batch/bezdek.pxi"
 include "online/rule.pxi"
 include "online/lockstep.pxi"
+include "online/scores.pxi"
+include "online/layout.pxi"
 include "online/sweep.pxi"
+include "online/rowwise.pxi"
+include "online/crew.pxi"
 include "online/moves.pxi"
 include "online/angles.pxi"
 include "online/pick.pxi"

@@ -25,6 +25,7 @@ def test_against_reference(metric, balance, target, dtype, rng):
         (1, 2, "1/n"),
         (2, 3, 0.3),
         (17, 9, "1/n"),
+        (7, 131, 0.3),
         (70, 33, Geometric(0.8, 0.996)),
     ]:
         X = rng.normal(size=(120, n_features)).astype(dtype)

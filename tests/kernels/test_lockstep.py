@@ -10,10 +10,11 @@ from unittest.mock import patch
 import numpy as np
 import pytest
 
-from instar import SOM, CompetitiveLearning, KMeans, SOMRegressor
+from instar import SOM, CompetitiveLearning, GrowingNeuralGas, KMeans, NeuralGas, SOMRegressor
 from instar._base.machine import lockstep_cpus
 from instar._base.runtime import core
 from instar._models.clusters import competitive, kmeans
+from instar._models.gases import growing_neural_gas, neural_gas
 from instar._training.online import kohonen
 
 METRICS = core.METRICS
@@ -52,6 +53,8 @@ def lockstep(seconds_to_stall):
             patch.object(kohonen, "learn_map", spy(core.learn_map)),
             patch.object(kmeans, "learn_winners", spy(core.learn_winners)),
             patch.object(competitive, "learn_winners", spy(core.learn_winners)),
+            patch.object(neural_gas, "learn_gas", spy(core.learn_gas)),
+            patch.object(growing_neural_gas, "learn_growing_gas", spy(core.learn_growing_gas)),
         ):
             yield reports
     finally:
@@ -91,11 +94,31 @@ def test_threads_that_share_the_units_give_the_same_bits(model, scale, target, d
     assert learn_chunk(started, X, y, n_threads, ENDLESS) == (expected, n_threads, len(X))
 
 
+def start_gas(kind, shape, n_rows, dtype, rng):
+    """As `start_stream`, for a gas that is large enough for a crew of three."""
+    X = rng.normal(size=(shape[0] + n_rows, shape[1])).astype(dtype)
+    X[shape[0] :: 9, ::4] = np.nan
+    gas = kind(shape[0], init=X[: shape[0]], n_threads=1).partial_fit(X[: shape[0]])
+    if kind is GrowingNeuralGas:
+        gas._growth.n_waited[0] = 0  # in place of the many rows in which given units settle
+        gas.set_params(split_every=5)
+    return gas, X[shape[0] :], rng.random(n_rows)
+
+
+@pytest.mark.parametrize("kind", [NeuralGas, GrowingNeuralGas])
+@pytest.mark.parametrize("shape", [(70, 2200), (5001, 27)], ids=["rowwise", "in strips"])
+def test_a_crew_that_shares_the_sweeps_gives_the_same_bits(kind, shape, target, dtype, rng):
+    started, X, y = start_gas(kind, shape, 70, dtype, rng)
+    expected = learn_chunk(started, X, y, 1, ENDLESS)[0]
+    assert learn_chunk(started, X, y, 3, ENDLESS) == (expected, 3, len(X))
+
+
 def stall_on_one_cpu():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     rng = np.random.default_rng(0)
-    for model in SOMRegressor((13, 15)), CompetitiveLearning(195, balance="conscience"):
-        started, X, y = start_stream(model, 5000, 1, np.float32, rng)
+    models = SOMRegressor((13, 15)), CompetitiveLearning(195, balance="conscience")
+    streams = [start_stream(model, 5000, 1, np.float32, rng) for model in models]
+    for started, X, y in [*streams, start_gas(NeuralGas, (500, 330), 5000, np.float32, rng)]:
         learned, n_members, n_steps = learn_chunk(started, X, y, 3, 0)
         assert n_members == 3
         assert 0 < n_steps < len(X)

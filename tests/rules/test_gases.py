@@ -40,7 +40,8 @@ def chainlink(rng, n_rows=1000):
 
 @pytest.mark.parametrize("rows", KINDS_OF_ROWS)
 @pytest.mark.parametrize(
-    ("n_units", "n_features", "reach"), [(1, 3, 1), (3, 2, 0), (19, 5, 30), (67, 21, 0.75)]
+    ("n_units", "n_features", "reach"),
+    [(1, 3, 1), (3, 2, 0), (19, 5, 30), (67, 21, 0.75), (70, 131, 0.5)],
 )
 def test_neural_gas_equals_its_twin(rows, n_units, n_features, reach, dtype, target, rng):
     X, weights, metric = rows_of(rows, rng, 120, n_features, dtype)
@@ -69,7 +70,7 @@ def test_a_full_unit_gives_up_its_oldest_edge(dtype, target):
 
 
 @pytest.mark.parametrize("rows", KINDS_OF_ROWS)
-@pytest.mark.parametrize(("max_units", "n_features"), [(1, 3), (2, 2), (9, 3), (35, 21)])
+@pytest.mark.parametrize(("max_units", "n_features"), [(1, 3), (2, 2), (9, 3), (35, 21), (11, 131)])
 def test_the_growing_gas_equals_its_twin(rows, max_units, n_features, dtype, target, rng):
     X, weights, metric = rows_of(rows, rng, 300, n_features, dtype)
     X[200:, 0] += 8  # for which a full gas must merge units
@@ -80,6 +81,35 @@ def test_the_growing_gas_equals_its_twin(rows, max_units, n_features, dtype, tar
     twin = reference.GrowingNeuralGas(start, 4, metric)
     twin.learn(X, 0.1, max_units, 5, weights)
     assert_same_gas(model.partial_fit(X, sample_weight=weights), twin, dtype)
+
+
+def test_an_old_gas_rests_as_its_twin_does(target, rng):
+    X = rng.normal(size=(3300, 2))
+    X[1000:, 0] += 8
+    X[3000:, 1] += 30
+    model = GrowingNeuralGas(3, split_every=9, learning_rate=0.1, max_age=4, init=X[:2])
+    twin = reference.GrowingNeuralGas(X[:2], 4)
+    twin.learn(X, 0.1, 3, 9)
+    assert_same_gas(model.partial_fit(X), twin, np.float64)
+
+
+@pytest.mark.parametrize("n_units", [2, 17, 64, 65, 150])
+def test_equally_near_units_come_first_and_second_in_order(n_units, dtype, target, rng):
+    start, X = (rng.integers(0, 4, (count, 3)).astype(dtype) for count in (n_units, 40))
+    for row in X:
+        nearest = np.argsort(((start - row) ** 2).sum(axis=1), kind="stable")[:2]
+        model = GrowingNeuralGas(n_units, init=start).partial_fit(row[None])
+        assert model.counts_.argmax() == nearest[0]
+        assert model.edges_.tolist() == [sorted(nearest)]
+
+
+@both_gases
+@pytest.mark.parametrize("n_features", [128, 137])
+def test_a_wide_stream_may_be_cut_where_its_gaps_begin(kind, n_features, dtype, target, rng):
+    X = rng.normal(size=(300, n_features)).astype(dtype)
+    X[150::3, -5:] = np.nan
+    whole, parts = (kind(21, init=X[:21], scale=None) for _ in range(2))
+    assert learned(parts.partial_fit(X[:150]).partial_fit(X[150:])) == learned(whole.partial_fit(X))
 
 
 @given(cuts=st.sets(st.integers(1, 399), max_size=6), is_single=st.booleans())

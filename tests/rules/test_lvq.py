@@ -27,7 +27,7 @@ def with_gaps(X, rng):
 
 
 @every_variant
-@pytest.mark.parametrize(("count", "n_features"), [(1, 1), (3, 5), (13, 19)])
+@pytest.mark.parametrize(("count", "n_features"), [(1, 1), (3, 5), (13, 19), (2, 131)])
 @pytest.mark.parametrize("is_dirty", [False, True])
 def test_the_rule_equals_its_twin(variant, count, n_features, is_dirty, dtype, target, rng):
     X, y = blobs(rng, 150, n_features, 3, spread=0.5, dtype=dtype)

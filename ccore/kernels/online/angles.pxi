@@ -8,15 +8,14 @@ cdef inline double angle_noise(Py_ssize_t n_features) noexcept nogil:
 
 
 cdef bint score_angles(
-    const Codebook* book, const Table* table, Py_ssize_t row, const real* staged, real* scores,
-    real* lows,
+    const Codebook* book, const Table* table, Py_ssize_t row, const real* staged, real* scores
 ) noexcept nogil:
     """Score each unit by 2 - 2 cos. False if a length was too short to have all its digits."""
     cdef vec products[TILE_VECS]
     cdef vec squares[TILE_VECS]
     cdef const real* strips[TILE_VECS]
     cdef Py_ssize_t first, unit, feature, n_features = book.n_features
-    cdef vec units, mask, bias, along, score, low, zero = v_set(0), two = v_set(2), shortest = two
+    cdef vec units, mask, bias, along, score, zero = v_set(0), two = v_set(2), shortest = two
     cdef vec slope = v_set(-2 * sqrt(stretch_of(table, row)))
     cdef int v
     for first from 0 <= first < book.n_units by GROUP:
@@ -30,7 +29,6 @@ cdef bint score_angles(
                 units = v_load(strips[v] + feature * LANES)
                 products[v] = v_fma(units, v_set(staged[feature]), products[v])
                 squares[v] = v_fma(v_mul(units, mask), units, squares[v])
-        low = v_set(INFINITY)
         for v in range(TILE_VECS):
             # The bias is 1 for a unit of zeros, and infinite for padding.
             bias = v_load(book.bias + first + v * LANES)
@@ -39,6 +37,4 @@ cdef bint score_angles(
             along = v_div(products[v], v_sqrt(v_max(squares[v], v_set(REAL_MIN))))
             score = v_if_less(two, bias, bias, v_fma(along, slope, two))
             v_store(scores + first + v * LANES, score)
-            low = v_min(low, score)
-        v_store(lows + first // TILE_VECS, low)
     return v_least(shortest) > n_features * REAL_MIN / REAL_EPSILON

@@ -9,7 +9,14 @@ cdef struct OnlineRun:
     const OnlineSteps* steps
     const OnlineRule* rule
     Py_ssize_t next_step
-    int n_members  # that took the latest steps
+    OnlineReport* report
+    Status status
+
+
+cdef struct CrewRun:
+    Crew crew
+    Learner* learner
+    const OnlineRule* rule
     Status status
 
 
@@ -23,7 +30,7 @@ cdef inline const real* row_at_step(const Learner* learner, Py_ssize_t step) noe
 
 
 cdef inline real score_units(
-    Metric metric, const Learner* learner, Py_ssize_t step, const real* cells
+    Metric metric, Learner* learner, Py_ssize_t step, const real* cells
 ) noexcept nogil:
     """For the row of this step, without a move. Returns the least score."""
     cdef Py_ssize_t row = learner.steps.order[min(step, learner.steps.n_steps - 1)]
@@ -93,13 +100,16 @@ cdef void open_learner(
     learner.lockstep = lockstep if n_members > 1 else NULL
     learner.member = member
     learner.is_stalled = False
+    learner.crew = NULL
+    learner.n_shared_steps = 0
 
     open_codebook(&learner.book, run.table, stop - start)
     learner.book.exact = run.steps.centers + start * n_features
-    take_panel(&learner.book, arena)
+    learner.is_rowwise = suits_rowwise(&learner.book)
+    take_units(&learner.book, arena)
     cdef Py_ssize_t n_padded = learner.book.n_padded
     learner.scores = <real*>take(arena, n_padded, sizeof(real))
-    learner.lows = <real*>take(arena, n_padded // TILE_VECS, sizeof(real))
+    learner.lows = <real*>take(arena, n_padded // BAND_VECS, sizeof(real))
     learner.shortlist = <Py_ssize_t*>take(arena, n_padded, sizeof(Py_ssize_t))
     learner.staged = <real*>take(arena, 4 * n_features, sizeof(real))
     learner.state, learner.fractions = NULL, NULL
@@ -107,6 +117,45 @@ cdef void open_learner(
     learner.n_fading = 0
     if run.rule.open != NULL:
         run.rule.open(learner, arena)
+
+
+cdef int members_for(const OnlineRun* run, Py_ssize_t n_units, int n_agreements) noexcept nogil:
+    """How many threads are worth their agreeing."""
+    if run.team.run_lockstep == NULL or run.steps.n_steps < LEAST_STEPS_IN_LOCKSTEP:
+        return 1
+    cdef Py_ssize_t n_bytes = n_units * (run.table.n_features + 4) * sizeof(real)
+    cdef Py_ssize_t n_worthwhile = n_bytes // (LEAST_BYTES_PER_AGREEMENT * n_agreements)
+    return <int>min(<Py_ssize_t>run.team.n_threads, n_units // LANES, n_worthwhile)
+
+
+cdef void run_in_crew(void* context, void* lockstep, int member, int n_members) noexcept nogil:
+    cdef CrewRun* run = <CrewRun*>context
+    if member > 0:
+        help_to_sweep(&run.crew, lockstep, member, n_members)
+        return
+    run.crew.lockstep = lockstep
+    run.crew.n_members = n_members
+    if n_members > 1:
+        run.learner.crew = &run.crew
+    run.status = run.rule.run(run.learner)
+    dismiss_crew(run.learner)
+
+
+cdef Status run_rule(const OnlineRun* run, Learner* learner) noexcept nogil:
+    cdef int n_members = 1
+    cdef bint sweeps_move = learner.motion == ALL_MOVE and learner.book.metric != COSINE
+    if sweeps_move and not run.rule.support(run.steps.settings).lockstep:
+        n_members = members_for(run, learner.book.n_units, CREW_AGREEMENTS)
+    if n_members <= 1:
+        return run.rule.run(learner)
+    cdef CrewRun shared
+    shared.crew.team = run.team
+    shared.learner = learner
+    shared.rule = run.rule
+    run.team.run_lockstep(run_in_crew, &shared, n_members)
+    run.report.n_members = shared.crew.n_members
+    run.report.n_steps_in_lockstep = learner.n_shared_steps
+    return shared.status
 
 
 cdef void run_member(void* context, void* lockstep, int member, int n_members) noexcept nogil:
@@ -119,30 +168,18 @@ cdef void run_member(void* context, void* lockstep, int member, int n_members) n
     if has_memory and learner.motion == ALL_MOVE and learner.fractions == NULL:
         status = REFUSED
     elif has_memory:
-        pack_panel(&learner.book)
-        pad_scores(learner.scores, &learner.book, 1)
-        status = run.rule.run(&learner)
-        if learner.motion == ALL_MOVE:
-            unpack_units(&learner.book, 0, learner.book.n_units)
+        store_units(&learner)
+        status = run_rule(run, &learner)
+        fetch_units(&learner, 0, learner.book.n_units)
         if run.rule.close != NULL:
             run.rule.close(&learner)
     release(&arena, status)
     if member == 0:  # the others have read the run by now, as they have agreed since
         run.status = status
         run.next_step = learner.next_step
-        run.n_members = n_members
-
-
-cdef int members_for(const OnlineRun* run, const Support* support) noexcept nogil:
-    """How many threads are worth their agreeing."""
-    if not support.lockstep or run.steps.n_steps < LEAST_STEPS_IN_LOCKSTEP:
-        return 1
-    if run.steps.renewal != NULL:
-        return 1
-    cdef Py_ssize_t n_units = run.steps.n_units
-    cdef Py_ssize_t n_bytes = n_units * (run.table.n_features + 4) * sizeof(real)
-    cdef Py_ssize_t n_worthwhile = n_bytes // (LEAST_BYTES_PER_AGREEMENT * support.agreements)
-    return <int>min(<Py_ssize_t>run.team.n_threads, n_units // LANES, n_worthwhile)
+        if n_members > 1:
+            run.report.n_members = n_members
+            run.report.n_steps_in_lockstep = learner.next_step
 
 
 cdef inline Status refuse(OnlineReport* report, const char* reason) noexcept nogil:
@@ -169,13 +206,12 @@ cdef Status learn_online(
     if table.observed != NULL and not support.gaps:
         return refuse(report, "does not support missing values")
 
-    cdef OnlineRun run = OnlineRun(team, table, steps, rule, 0, 1, DONE)
-    cdef int n_members = members_for(&run, &support)
-    if n_members > 1 and team.run_lockstep != NULL:
+    cdef OnlineRun run = OnlineRun(team, table, steps, rule, 0, report, DONE)
+    cdef int n_members = 1
+    if support.lockstep and steps.renewal == NULL:
+        n_members = members_for(&run, steps.n_units, support.agreements)
+    if n_members > 1:
         team.run_lockstep(run_member, &run, n_members)
-    if run.n_members > 1:
-        report.n_members = run.n_members
-        report.n_steps_in_lockstep = run.next_step
     if run.status == DONE and run.next_step < steps.n_steps:
         run_member(&run, NULL, 0, 1)
     if run.status == REFUSED:

@@ -84,8 +84,7 @@ cdef Py_ssize_t nearest_but(const Learner* learner, Py_ssize_t excluded) noexcep
 cdef double present_distance(
     const Learner* learner, Py_ssize_t unit, Py_ssize_t row
 ) noexcept nogil:
-    if learner.motion == ALL_MOVE:  # the panel is ahead of `exact`
-        unpack_units(&learner.book, unit, unit + 1)
+    fetch_units(learner, unit, unit + 1)
     return distance_to(&learner.book, unit, learner.table, row)
 
 

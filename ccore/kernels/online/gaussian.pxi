@@ -1,9 +1,9 @@
 # The Gaussian on a map of two axes, as a product of a profile across the lines and one along them.
 #
 # A few powers then serve all the units. They do not depend on the winner, so they are ready by the
-# time that it is known. The first are for each distance between lines. Then come those for each
-# offset along a line, from the most negative up; on a hex map, whose coordinates count halves,
-# every other one, and then the rest.
+# time that it is known. The first are for each offset between lines, from the most negative up.
+# Then come those for each offset along a line; on a hex map, whose coordinates count halves, every
+# other one, and then the rest.
 
 cdef struct Profiles:
     Py_ssize_t count
@@ -40,19 +40,20 @@ cdef void take_profiles(Profiles* profiles, const Patch* patch, Arena* arena) no
     for at in range(LANES):
         profiles.line_end[at] = at <= (patch.line_length - 1) % LANES
 
-    profiles.count = n_lines + stride * n_offsets
+    profiles.count = 2 * n_lines + stride * n_offsets
     cdef Py_ssize_t n_items = 2 * profiles.count + 4 * LANES  # both arrays, read in whole vectors
     profiles.squares = <real*>take(arena, n_items, sizeof(real))
     if arena.failed:
         return
     memset(profiles.squares, 0, n_items * sizeof(real))
     profiles.powers = profiles.squares + round_up(profiles.count, LANES)
-    for at in range(n_lines):
-        profiles.squares[at] = squared_offset(grid, 0, at)
+    for at in range(2 * n_lines - 1):
+        profiles.squares[at] = squared_offset(grid, 0, at + 1 - n_lines)
+    cdef real* along = profiles.squares + 2 * n_lines
     for parity in range(stride):
         for at in range(n_offsets):
             offset = stride * at + parity + 1 - grid.sides[1]
-            profiles.squares[n_lines + parity * n_offsets + at] = squared_offset(grid, 1, offset)
+            along[parity * n_offsets + at] = squared_offset(grid, 1, offset)
 
 
 cdef inline void raise_profiles(const Profiles* profiles, double sigma) noexcept nogil:
@@ -62,6 +63,28 @@ cdef inline void raise_profiles(const Profiles* profiles, double sigma) noexcept
     for at from 0 <= at < profiles.count by LANES:
         exponent = v_mul(v_load(profiles.squares + at), decay)
         v_store(profiles.powers + at, v_exp2(v_max(exponent, least_exponent)))
+
+
+cdef inline const real* profile_along(
+    const Profiles* profiles, const Patch* patch, Py_ssize_t offset
+) noexcept nogil:
+    """For a line whose first unit is `offset` from the most negative."""
+    cdef Py_ssize_t is_hex = patch.grid.sides[1] > patch.line_length
+    cdef const real* powers = profiles.powers + 2 * patch.grid.sides[0]
+    return powers + (offset & is_hex) * 2 * patch.line_length + (offset >> is_hex)
+
+
+cdef inline void fill_column(
+    real* fractions, Py_ssize_t length, const real* across, Py_ssize_t n_lines, vec along,
+    vec other, vec rates,
+) noexcept nogil:
+    """One vector in each of some lines, which take turns at the two profiles."""
+    cdef vec h, faintest = v_set(pow(2, FAINTEST))
+    cdef Py_ssize_t line
+    for line in range(n_lines):
+        h = v_mul(v_set(across[line]), along)
+        v_store(fractions + line * length, v_if_less(h, faintest, v_set(0), v_mul(h, rates)))
+        along, other = other, along
 
 
 cdef inline void multiply_profiles(
@@ -82,25 +105,24 @@ cdef inline void multiply_profiles(
     cdef Py_ssize_t start = min(max(winner_line - reach, 0), n_lines - n_reached)
     cdef Py_ssize_t stop = start + n_reached
     if n_reached < n_lines:
-        clear_fractions(patch)
+        clear_fractions(patch.fractions, patch.n_units)
     if profiles.is_partial:
         start, stop = max(start, profiles.first_line), min(stop, profiles.end_line)
 
-    cdef const real* powers = profiles.powers
-    cdef const real* along
-    cdef real* fractions
-    cdef vec h, across, zero = v_set(0)
-    cdef vec faintest = v_set(pow(2, FAINTEST))
+    # Lines of either parity, from `start` on. They differ only on a hex map.
+    cdef const real* along = profile_along(profiles, patch, first_offset + (start & is_hex))
+    cdef const real* other = profile_along(profiles, patch, first_offset + (~start & is_hex))
+    cdef const real* across = profiles.powers + n_lines - 1 - winner_line + start
+    cdef real* fractions = patch.fractions + start * length - patch.first_unit
     cdef vec rates = v_set(rate)
-    cdef vec last_rates = v_mul(rates, v_load(profiles.line_end))
-    cdef Py_ssize_t line, at, offset
-    for line in range(start, stop):
-        offset = first_offset + (line & is_hex)
-        along = powers + n_lines + (offset & is_hex) * 2 * length + (offset >> is_hex)
-        across = v_set(powers[max(line - winner_line, winner_line - line)])
-        fractions = patch.fractions + line * length - patch.first_unit
-        for at from 0 <= at < last_vector by LANES:
-            h = v_mul(across, v_load(along + at))
-            v_store(fractions + at, v_if_less(h, faintest, zero, v_mul(h, rates)))
-        h = v_mul(across, v_load(along + last_vector))
-        v_store(fractions + last_vector, v_if_less(h, faintest, zero, v_mul(h, last_rates)))
+    cdef Py_ssize_t at = last_vector
+    # The last vector comes first, as it may reach into the next line.
+    fill_column(
+        fractions + at, length, across, stop - start, v_load(along + at), v_load(other + at),
+        v_mul(rates, v_load(profiles.line_end)),
+    )
+    for at from 0 <= at < last_vector by LANES:
+        fill_column(
+            fractions + at, length, across, stop - start, v_load(along + at), v_load(other + at),
+            rates,
+        )

@@ -5,23 +5,39 @@
 cdef extern from *:
     const double SPREAD_RATE "0.05"  # a unit's spread is that of its last twenty rows or so
 
+cdef enum:
+    ALL_SLOTS = (1 << EDGES_PER_UNIT) - 1
+
+
+cdef inline uint64_t slots_not_above(const int32_t* values, real limit) noexcept nogil:
+    """A bit for each of a unit's slots."""
+    cdef uint64_t bits = 0
+    cdef int slot
+    for slot from 0 <= slot < EDGES_PER_UNIT by LANES:
+        bits |= v_not_above(v_from_ints(values + slot), v_set(limit)) << slot
+    return bits
+
+
+cdef inline uint64_t slots_with(
+    const Graph* graph, Py_ssize_t unit, Py_ssize_t other
+) noexcept nogil:
+    cdef int32_t differences[EDGES_PER_UNIT]
+    cdef int slot
+    for slot in range(EDGES_PER_UNIT):
+        differences[slot] = (graph.neighbors[unit * EDGES_PER_UNIT + slot] ^ other) & INT32_MAX
+    return slots_not_above(differences, 0)
+
 
 cdef inline Py_ssize_t slot_of(
     const Graph* graph, Py_ssize_t unit, Py_ssize_t other
 ) noexcept nogil:
-    """Where, among all slots, the unit lists another; or -1. Takes no branch on the place."""
-    cdef const int32_t* neighbors = graph.neighbors + unit * EDGES_PER_UNIT
-    cdef int32_t slot, found = 0
-    for slot in range(EDGES_PER_UNIT):
-        found |= (slot + 1) & -<int32_t>(neighbors[slot] == <int32_t>other)
-    return unit * EDGES_PER_UNIT + found - 1 if found else -1
+    """Where, among all slots, the unit lists another; or -1."""
+    cdef uint64_t slots = slots_with(graph, unit, other)
+    return unit * EDGES_PER_UNIT + lowest_bit(slots) if slots else -1
 
 
-cdef inline bint has_edges(const Graph* graph, Py_ssize_t unit) noexcept nogil:
-    cdef int32_t slot, common_bits = -1
-    for slot in range(EDGES_PER_UNIT):
-        common_bits &= graph.neighbors[unit * EDGES_PER_UNIT + slot]
-    return common_bits != -1
+cdef inline uint64_t taken_slots(const Graph* graph, Py_ssize_t unit) noexcept nogil:
+    return ALL_SLOTS ^ slots_not_above(graph.neighbors + unit * EDGES_PER_UNIT, -1)
 
 
 cdef inline void clear_slot(const Graph* graph, Py_ssize_t slot) noexcept nogil:
@@ -61,27 +77,37 @@ cdef inline void use_edge(
     const Graph* graph, Py_ssize_t winner, Py_ssize_t runner_up, double weight
 ) noexcept nogil:
     """Renew the edge between the two, and age the winner's others."""
-    cdef Py_ssize_t at, used = slot_of(graph, winner, runner_up)
+    cdef Py_ssize_t used = slot_of(graph, winner, runner_up)
     if used < 0:
         used = add_edge(graph, winner, runner_up)
     graph.uses[used] += weight
+    graph.ages[slot_of(graph, runner_up, winner)] = 0
 
-    # Whole lists are written, as a vector load must wait long for a single slot's store.
-    cdef const int32_t* neighbors = graph.neighbors + winner * EDGES_PER_UNIT
-    cdef const int32_t* their_neighbors = graph.neighbors + runner_up * EDGES_PER_UNIT
-    cdef int32_t* ages = graph.ages + winner * EDGES_PER_UNIT
-    cdef int32_t* their_ages = graph.ages + runner_up * EDGES_PER_UNIT
-    cdef int32_t is_aging, any_too_old = 0, max_age = graph.max_age
-    for at in range(EDGES_PER_UNIT):
-        their_ages[at] &= -<int32_t>(their_neighbors[at] != <int32_t>winner)
-    for at in range(EDGES_PER_UNIT):
-        is_aging = (neighbors[at] >= 0) & (neighbors[at] != <int32_t>runner_up)
-        ages[at] = (ages[at] + 1) & -is_aging
-        any_too_old |= ages[at] > max_age
-    if any_too_old:
-        for at in range(EDGES_PER_UNIT):
-            if ages[at] > max_age:
-                drop_edge(graph, winner * EDGES_PER_UNIT + at)
+    # In arrays of their own, which cannot overlap, compilers take the slots side by side.
+    cdef Py_ssize_t first = winner * EDGES_PER_UNIT
+    cdef int32_t neighbors[EDGES_PER_UNIT]
+    cdef int32_t ages[EDGES_PER_UNIT]
+    cdef int32_t overdue[EDGES_PER_UNIT]
+    cdef int32_t is_aging
+    cdef int slot
+    memcpy(neighbors, graph.neighbors + first, sizeof(neighbors))
+    memcpy(ages, graph.ages + first, sizeof(ages))
+    for slot in range(EDGES_PER_UNIT):
+        is_aging = (neighbors[slot] >= 0) & (neighbors[slot] != <int32_t>runner_up)
+        ages[slot] = (ages[slot] + 1) & -is_aging
+        overdue[slot] = ages[slot] - graph.max_age
+    memcpy(graph.ages + first, ages, sizeof(ages))
+    cdef uint64_t too_old = ALL_SLOTS ^ slots_not_above(overdue, 0)
+    while too_old:
+        drop_edge(graph, first + lowest_bit(too_old))
+        too_old &= too_old - 1
+
+
+cdef inline double at_least_share(double rate, double weight, double total) noexcept nogil:
+    """max(rate, weight / total), by a branch that is seldom taken and saves the wait to divide."""
+    if weight > rate * total:
+        return weight / total
+    return rate
 
 
 cdef inline void note_win(
@@ -89,7 +115,7 @@ cdef inline void note_win(
 ) noexcept nogil:
     """`square` is the row's squared distance."""
     graph.wins[winner] += weight
-    cdef double rate = max(weight / graph.wins[winner], repeated(SPREAD_RATE, repeats))
+    cdef double rate = at_least_share(repeated(SPREAD_RATE, repeats), weight, graph.wins[winner])
     graph.spreads[winner] += rate * (square - graph.spreads[winner])
 
 
@@ -101,7 +127,7 @@ cdef double remeasure_units(Learner* learner, Py_ssize_t row) noexcept nogil:
     cdef const Codebook* book = &learner.book
     cdef double measured, nearest = INFINITY, yardstick = INFINITY
     cdef Py_ssize_t unit
-    unpack_units(book, 0, book.n_units)
+    fetch_units(learner, 0, book.n_units)
     for unit in range(book.n_units):
         measured = distance_to(book, unit, learner.table, row)
         nearest = min(nearest, measured)

@@ -20,6 +20,15 @@ cdef inline double relative_weight(double* seen, double weight) noexcept nogil:
     return weight * seen[0] / seen[1]
 
 
+cdef inline void clear_fractions(real* fractions, Py_ssize_t n_units) noexcept nogil:
+    """In whole bands, which keeps compilers from making a call of it."""
+    cdef Py_ssize_t unit
+    cdef int v
+    for unit from 0 <= unit < n_units by BAND:
+        for v in range(BAND_VECS):
+            v_store(fractions + unit + v * LANES, v_set(0))
+
+
 cdef void repeat_fractions(const Learner* learner, double weight) noexcept nogil:
     """`repeated` for every unit. No push more than doubles a distance."""
     cdef vec one = v_set(1)
@@ -73,8 +82,7 @@ cdef inline void repack_unit(Learner* learner, Py_ssize_t unit) noexcept nogil:
     cdef Py_ssize_t n_features = learner.book.n_features
     if learner.book.metric == COSINE:
         to_unit_length(learner.book.exact + unit * n_features, n_features)
-    transpose_units(True, 1, &learner.book, unit)
-    set_bias(&learner.book, unit)
+    store_unit(learner, unit)
 
 
 cdef void move_unit(
@@ -130,7 +138,7 @@ cdef void move_on_sphere(const Learner* learner, const real* row) noexcept nogil
     cdef bint masked = book.has_gaps
     cdef real* strip
     for unit from 0 <= unit < book.n_units by LANES:
-        if not any_moves(learner.fractions + unit, 1):
+        if not any_moves(learner.fractions + unit):
             continue
         strip = book.panel + unit * n_features
         fraction = v_load(learner.fractions + unit)

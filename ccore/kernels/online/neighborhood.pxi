@@ -47,13 +47,6 @@ cdef inline const Py_ssize_t* place_of(const Patch* patch, Py_ssize_t unit) noex
     return patch.grid.coordinates + (patch.first_unit + unit) * patch.grid.n_axes
 
 
-cdef inline void clear_fractions(const Patch* patch) noexcept nogil:
-    cdef real* fractions = patch.fractions
-    cdef Py_ssize_t unit
-    for unit from 0 <= unit < patch.n_units by LANES:
-        v_store(fractions + unit, v_set(0))
-
-
 cdef inline double inverse_square(double sigma) noexcept nogil:
     return 1 / max(sigma * sigma, LEAST_SIGMA_SQUARED)
 
@@ -122,7 +115,7 @@ cdef inline void apply_neighborhood(
     for axis in range(MAX_AXES):
         center[axis] = v_set(<real>place[axis]) if axis < n_axes else zero
     find_reach(patch, place[0], sigma, &start, &stop)
-    clear_fractions(patch)
+    clear_fractions(fractions, patch.n_units)
     for unit from start <= unit < stop by LANES:
         square = lattice_squares(patch, n_axes, center, unit)
         if neighborhood == BUBBLE:

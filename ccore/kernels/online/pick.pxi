@@ -1,40 +1,19 @@
 # From a step's scores to its winner, among the units of all threads.
 
-cdef inline Py_ssize_t first_unit_at(const Learner* learner, real least) noexcept nogil:
-    """The first of this thread's units that has the least score."""
-    cdef const Codebook* book = &learner.book
-    cdef Py_ssize_t unit = lone_unit(learner.scores, learner.lows, book.n_groups, TILE_VECS, least)
-    if unit < 0:
-        make_shortlist(learner.scores, learner.lows, book.n_units, least, learner.shortlist)
-        unit = learner.shortlist[0]
-    return unit
-
-
 cdef Py_ssize_t remeasured_winner(Learner* learner, Py_ssize_t row, real limit) noexcept nogil:
     """The nearest, in float64, of the units whose scores are up to `limit`."""
-    cdef Py_ssize_t n_listed = make_shortlist(
-        learner.scores, learner.lows, learner.book.n_units, limit, learner.shortlist
-    )
+    cdef Py_ssize_t n_listed = list_units(learner, limit)
     cdef Py_ssize_t at, unit, winner = 0
     cdef double value, least = INFINITY
     if n_listed == 1 and learner.lockstep == NULL:
         return learner.shortlist[0]
     for at in range(n_listed):
         unit = learner.shortlist[at]
-        if learner.motion == ALL_MOVE:  # the panel is ahead of `exact`
-            unpack_units(&learner.book, unit, unit + 1)
+        fetch_units(learner, unit, unit + 1)
         value = distance_to(&learner.book, unit, learner.table, row)
         if value < least:
             winner, least = unit, value
     return agree(learner, &least, winner)
-
-
-cdef inline real find_lows(const Learner* learner) noexcept nogil:
-    """Bring `lows` up to date with the scores, and return the least."""
-    cdef Py_ssize_t group
-    for group in range(learner.book.n_groups):
-        v_store(learner.lows + group * LANES, lane_lows(learner.scores + group * GROUP, TILE_VECS))
-    return v_least(lane_lows(learner.lows, learner.book.n_groups))
 
 
 cdef inline bint goes_by_angle(const Learner* learner, Py_ssize_t row) noexcept nogil:
@@ -46,10 +25,9 @@ cdef real sweep_angles(const Learner* learner, Py_ssize_t row, const real* cells
     """Score the units for such a row, to within `angle_noise`. Returns the least."""
     cdef const Codebook* book = &learner.book
     cdef Py_ssize_t unit
-    if score_angles(book, learner.table, row, cells, learner.scores, learner.lows):
-        return v_least(lane_lows(learner.lows, book.n_groups))
-    if learner.motion == ALL_MOVE:
-        unpack_units(book, 0, book.n_units)
+    if score_angles(book, learner.table, row, cells, learner.scores):
+        return find_lows(learner)
+    fetch_units(learner, 0, book.n_units)
     for unit in range(book.n_units):
         learner.scores[unit] = <real>(2 * distance_to(book, unit, learner.table, row))
     return find_lows(learner)

@@ -31,9 +31,10 @@ cdef struct Learner:
     Motion motion
     Py_ssize_t first_unit  # of this thread's, among all
     Codebook book  # this thread's units; its `exact` lies in the steps' `centers`
+    bint is_rowwise  # see layout.pxi; a rule's `open` may clear it
     void* state  # the rule's own
     real* scores  # of each unit, for the row of this step
-    real* lows  # as in a Block
+    real* lows  # see scores.pxi
     real* fractions  # under ALL_MOVE, how far each unit goes towards the row
     Py_ssize_t* shortlist
     real* staged  # this row and the next, for `staged_row`
@@ -44,9 +45,11 @@ cdef struct Learner:
     void* lockstep  # null for a thread on its own
     int member
     bint is_stalled  # whether the lockstep should end
+    void* crew  # null, unless other threads help with this one's sweeps
+    Py_ssize_t n_shared_steps  # that they have helped with
 
 
-# The driver refuses other rows, and takes the steps on one thread unless `lockstep` is set.
+# The driver refuses other rows, and only with `lockstep` does more than one thread take steps.
 cdef struct Support:
     int metrics  # the bit 1 << metric for each
     bint gaps

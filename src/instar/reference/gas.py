@@ -121,10 +121,10 @@ class GrowingNeuralGas(Gas):
         weights: ArrayLike | None = None,
     ) -> Self:
         """After Fritzke 1995."""
-        delay = 10 * (len(self.units) - 1)  # in which given units settle
-        for t, (x, weight, repeats) in enumerate(self.steps(X, weights), -delay):
-            if t > 0 and t % split_every == 0:
-                self.grow(max_units)
+        next_turn = 10 * (len(self.units) - 1) + split_every  # given units settle first
+        for t, (x, weight, repeats) in enumerate(self.steps(X, weights)):
+            if t == next_turn:
+                next_turn += self.grow(max_units, n_seen=t) * split_every
             ranked = self.compete(x, weight, repeats)
             winner = ranked[0]
             self.move(winner, x, max(1 - (1 - eta) ** repeats, weight / winner.wins))
@@ -135,18 +135,22 @@ class GrowingNeuralGas(Gas):
             self.link(ranked)
         return self
 
-    def grow(self, max_units: int) -> None:
+    def grow(self, max_units: int, n_seen: int) -> int:
+        """Returns the turns until the next try: more, if an old gas finds nothing to merge."""
         worst = max(self.units, key=lambda unit: unit.error * unit.has_won)
         error = worst.error * worst.has_won
         for unit in self.units:
             unit.has_won = False
         if error == 0:
-            return
+            return 1
         if len(self.units) < max_units:
             self.units.append(Unit(worst.w))
             self.split(worst, self.units[-1])
         elif (freed := self.merge_two(error / 4, worst)) is not None:
             self.split(worst, freed)
+        else:
+            return 1 + min(n_seen // (100 * len(self.units)), 7)
+        return 1
 
     def split(self, worst: Unit, new: Unit) -> None:
         """Half way to the worst neighbour, but no farther than the unit's rows lie."""

@@ -16,6 +16,7 @@ cdef void open_fuzzy(Learner* learner, Arena* arena) noexcept nogil:
     cdef const FuzzySettings* settings = <const FuzzySettings*>learner.steps.settings
     cdef Py_ssize_t n_padded = learner.book.n_padded, n_cells = n_padded * learner.book.n_features
     cdef FuzzyState* state = <FuzzyState*>take(arena, 1, sizeof(FuzzyState))
+    learner.is_rowwise = False  # all units move, and `average_panel` takes them in strips
     take_fractions(learner, arena, 0)
     if arena.failed:
         return
@@ -58,7 +59,7 @@ cdef inline void fuzzy_step(
     cdef Py_ssize_t unit, row = learner.steps.order[step]
     count_win(learner, pick_winner(learner, row, least), weight_of(learner.table, row))
     if not is_sound(least):
-        unpack_units(&learner.book, 0, learner.book.n_units)
+        fetch_units(learner, 0, learner.book.n_units)
         remeasure_scores(&learner.book, learner.table, row, learner.scores, &least)
 
     cdef const FuzzyState* state = <FuzzyState*>learner.state

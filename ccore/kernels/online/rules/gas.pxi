@@ -60,9 +60,7 @@ cdef Py_ssize_t rank_nearest(
 ) noexcept nogil:
     """Put units into `ranked`, nearest first. Returns how many: too few, if scores overflowed."""
     cdef real score, limit = limit_of_nearest(learner, state.keys, n_wanted)
-    cdef Py_ssize_t at, rank, n_listed = make_shortlist(
-        learner.scores, learner.lows, learner.book.n_units, limit, learner.shortlist
-    )
+    cdef Py_ssize_t at, rank, n_listed = list_units(learner, limit)
     cdef Py_ssize_t n_padded = round_up(n_listed, LANES)
     if n_listed > 0:
         v_store(state.keys + n_padded - LANES, v_set(INFINITY))
@@ -100,7 +98,7 @@ cdef inline void gas_step(
     cdef double repeats = relative_weight(graph.seen, weight)
     cdef double fraction = learner.steps.rates[step]
     cdef double falling = exp(-1 / reach) if n_moving > 1 else 0
-    memset(learner.fractions, 0, learner.book.n_padded * sizeof(real))
+    clear_fractions(learner.fractions, n_units)
     for rank in range(n_moving):
         learner.fractions[state.ranked[rank]] = <real>fraction
         fraction *= falling

@@ -18,6 +18,7 @@ cdef Support kohonen_support(const void* settings) noexcept nogil:
 cdef void open_kohonen(Learner* learner, Arena* arena) noexcept nogil:
     cdef const KohonenSettings* settings = <const KohonenSettings*>learner.steps.settings
     cdef KohonenState* state = <KohonenState*>take(arena, 1, sizeof(KohonenState))
+    learner.is_rowwise = False  # many units move, and those lie side by side
     # The margin is for `multiply_profiles`, which writes whole lines.
     take_fractions(learner, arena, round_up(settings.grid.sides[1] + LANES, LANES))
     if arena.failed:

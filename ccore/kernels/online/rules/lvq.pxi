@@ -72,7 +72,9 @@ cdef void score_by_relevance(
     if learner.book.has_gaps:
         for feature in range(n_features):
             mask[feature] *= cells[n_features + feature]
-    sweep_panel(EUCLIDEAN, True, learner, NULL, state.stretched)
+    cdef Sweep job = sweep_of(EUCLIDEAN, learner, NULL, state.stretched)
+    job.is_masked = True
+    run_sweep(&job)
 
 
 cdef inline double squared_way(real cell, double center) noexcept nogil:
@@ -108,7 +110,7 @@ cdef inline Pair nearest_pair(
     cdef real* scores = learner.scores
     cdef Py_ssize_t unit
     cdef Pair pair
-    for unit from 0 <= unit < learner.book.n_groups * GROUP by LANES:
+    for unit from 0 <= unit < count_bands(learner) * BAND by LANES:
         score = v_load(scores + unit)
         apart = v_abs(v_sub(v_load(state.classes + unit), v_set(row_class)))
         v_store(scores + unit, v_if_less(apart, half, score, beyond))
@@ -135,7 +137,7 @@ cdef void found_unit(
     cdef const double* fillers = center_of(learner, donor)
     for feature in range(learner.book.n_features):
         center[feature] = fillers[feature] if isnan(cells[feature]) else cells[feature]
-    pack_units(&learner.book, unit, unit + 1)
+    store_unit(learner, unit)
     state.classes[unit] = row_class
     state.settings.unit_classes[unit] = row_class
     state.settings.wins[unit] = weight_of(learner.table, row)
