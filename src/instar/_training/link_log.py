@@ -55,23 +55,24 @@ class LinkLog(NamedTuple):
 
     @property
     def room(self) -> int:
-        """How many more rows may wait, before one has them all linked."""
-        return 0 if self.buffer is None else len(self.buffer.values) - self.n_waiting - 1
+        """How many more rows fit in the buffer. The last has them all linked."""
+        return 0 if self.buffer is None else len(self.buffer.values) - self.n_waiting
 
-    def with_waiting(self, rows: Floats) -> LinkLog:
-        """With more rows, for which there is `room`."""
+    def with_rows(self, rows: Floats, features: Features, units: Floats) -> LinkLog:
+        """With more single rows, for which there is `room`. The `units` are those after them."""
         assert self.buffer is not None
-        return self._with_waiting(self.buffer, rows, None)
+        return self._with_waiting(self.buffer, rows, None)._settled_if_full(features, units, 1)
 
     def with_chunk(self, data: Data, features: Features, units: Floats) -> LinkLog:
         log, buffer = self, self.buffer or Buffer.empty(units)
-        if self.links is None or self.n_waiting + data.counts.n_present >= len(buffer.values):
-            links = _added(self.settled(features, units, data.intake.n_threads), data, units)
+        n_rows, size, n_threads = data.counts.n_present, len(buffer.values), data.intake.n_threads
+        if self.links is None or n_rows >= size or self.n_waiting + n_rows > size:
+            links = _added(self.settled(features, units, n_threads), data, units)
             return LinkLog(links, Buffer.empty(units) if self.n_waiting else buffer)
         for part in data.parts():
             weights = None if part.weights is None else part.weights[part.present]
             log = log._with_waiting(log.buffer or buffer, part.read(part.present), weights)
-        return log
+        return log._settled_if_full(features, units, n_threads)
 
     def settled(self, features: Features, units: Floats, n_threads: object) -> Links | None:
         """The links with those of the waiting rows."""
@@ -108,6 +109,11 @@ class LinkLog(NamedTuple):
     def __reduce__(self) -> tuple[Any, ...]:
         links, buffer, n_waiting = self
         return LinkLog, (links, buffer and buffer.first(n_waiting), n_waiting)
+
+    def _settled_if_full(self, features: Features, units: Floats, n_threads: object) -> LinkLog:
+        if self.room:
+            return self
+        return LinkLog(self.settled(features, units, n_threads), Buffer.empty(units))
 
     def _waiting(self) -> tuple[Floats, Floats]:
         assert self.buffer is not None

@@ -141,7 +141,7 @@ class Learner(Transformer, Counting, Reporter):
         self.n_iter_ += len(rows)
         self._defer_reports(rows[-1:].copy())
         if self._link_log is not None:
-            self._link_log = self._link_log.with_waiting(rows)
+            self._link_log = self._link_log.with_rows(rows, self._features, self._prototypes.units)
 
     def _note_chunk(self, data: Data) -> None:
         """Keep what `segment` and `impute` need of a chunk that has been learned."""
@@ -319,7 +319,7 @@ def record_as_first_chunk(model: Learner, source: Source, sample_weight: ArrayLi
 
 
 def room_for_feed(model: Learner) -> int:
-    """The single rows to come for which `_note_chunk` would not need the units."""
+    """The single rows to come before `_note_chunk` needs units that `_close_feed` would lack."""
     if model._link_log is not None:
         return model._link_log.room
     return (1 << model.n_iter_.bit_length()) - model.n_iter_ - 1
