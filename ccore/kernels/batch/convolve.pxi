@@ -1,4 +1,4 @@
-# The neighbourhood of a batch map: each site of a grid gathers the sums of the sites around it.
+# A batch map's neighbourhood of any shape: each site gathers the sums of the sites around it.
 
 cdef enum:
     TAPS_AT_ONCE = 64

@@ -8,9 +8,6 @@ cdef extern from *:
     const double LEAST_SIGMA "1e-10"  # between these, its square neither fades nor overflows
     const double MOST_SIGMA "1e100"
 
-cdef enum:
-    ALL_AXES = -1
-
 
 cdef struct Smoother:
     const MapRule* rule
@@ -38,7 +35,8 @@ cdef Smoother take_smoother(
     cdef int axis
     for axis in range(rule.grid.n_axes):
         n_sites *= rule.grid.sides[axis]
-        most_taps *= 2 * rule.grid.sides[axis]
+        if rule.neighborhood != GAUSSIAN:
+            most_taps *= 2 * rule.grid.sides[axis]
     memset(&smoother, 0, sizeof(Smoother))
     smoother.rule = rule
     smoother.n_units, smoother.n_sites = n_units, n_sites
@@ -60,15 +58,13 @@ cdef double tap_at(const MapRule* rule, const Py_ssize_t* offset, double sigma) 
         if grid.wraps[axis]:
             gap = min(gap, grid.sides[axis] - gap)
         square += gap * gap * grid.squared_spacings[axis]
-    if rule.neighborhood == GAUSSIAN:
-        return exp(square / (-2 * (sigma * sigma)))
     if rule.neighborhood == BUBBLE:
         return square <= (sigma + BUBBLE_SLACK) * (sigma + BUBBLE_SLACK)
     return 1 - square / (sigma * sigma)
 
 
-cdef Stencil list_taps(const Smoother* smoother, int only_axis, double sigma) noexcept nogil:
-    """The offsets that have weight, along one axis or ALL_AXES."""
+cdef Stencil list_taps(const Smoother* smoother, double sigma) noexcept nogil:
+    """The offsets that have weight."""
     cdef const Grid* grid = &smoother.rule.grid
     cdef Py_ssize_t firsts[MAX_AXES]
     cdef Py_ssize_t counts[MAX_AXES]
@@ -76,10 +72,8 @@ cdef Stencil list_taps(const Smoother* smoother, int only_axis, double sigma) no
     cdef Py_ssize_t* offset
     cdef int axis
     for axis in range(grid.n_axes):
-        firsts[axis], counts[axis] = 0, 1
-        if only_axis == axis or only_axis == ALL_AXES:
-            firsts[axis] = 0 if grid.wraps[axis] else 1 - grid.sides[axis]
-            counts[axis] = grid.sides[axis] - firsts[axis]
+        firsts[axis] = 0 if grid.wraps[axis] else 1 - grid.sides[axis]
+        counts[axis] = grid.sides[axis] - firsts[axis]
         n_offsets *= counts[axis]
     for number in range(n_offsets):
         offset, rest = smoother.offsets + n_taps * grid.n_axes, number
@@ -161,7 +155,6 @@ cdef Status smooth_with(
     """
     cdef const Grid* grid = &smoother.rule.grid
     cdef Py_ssize_t site, n_units = smoother.n_units, width = smoother.width
-    cdef bint is_product = smoother.rule.neighborhood == GAUSSIAN  # over the axes
     cdef Stencil stencil
     cdef int axis
     smoother.means, smoother.weights = means, weights
@@ -173,10 +166,14 @@ cdef Status smooth_with(
             smoother.sums[(site + 1) * width - 1] = 0
     sigma = min(max(sigma, LEAST_SIGMA), MOST_SIGMA)
     cdef Status status = for_spans(team, weigh_means, smoother, n_units, 16 * width, 1)
-    for axis in range(grid.n_axes if is_product else 1):
-        if status != DONE:
-            return status
-        stencil = list_taps(smoother, axis if is_product else ALL_AXES, sigma)
+    if smoother.rule.neighborhood == GAUSSIAN:
+        for axis in range(grid.n_axes):
+            if status == DONE:
+                status = spread_gaussian(
+                    team, grid, axis, sigma, width, &smoother.sums, &smoother.spare
+                )
+    elif status == DONE:
+        stencil = list_taps(smoother, sigma)
         status = convolve(team, grid, &stencil, smoother.sums, width, smoother.spare)
         smoother.sums, smoother.spare = smoother.spare, smoother.sums
     if status != DONE:
