@@ -25,6 +25,8 @@ from importlib import import_module
 
 cdef extern from "Python.h":
     int PyErr_CheckSignals()  # declared without `except`: the error is left for `finish`
+    void* PyEval_SaveThread()
+    void PyEval_RestoreThread(void* state)
     object raise_pending "(PyObject *)"(void* null)
 
 cdef extern from "cpu.h":

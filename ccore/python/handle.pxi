@@ -86,10 +86,11 @@ cdef class Batch:
         cdef Summary summary = summary_in(&self.table, self.n_units, means, cell_weights, totals)
         cdef Route route = BY_SCREENS
         self.begin_step()
-        with nogil:
-            status = self.kernels.step_batch(
-                &caller.team, self.handle, units, measures, &summary, &route
-            )
+        cdef void* python = leave_python(self.table.n_rows, self.table.n_features, self.n_units)
+        status = self.kernels.step_batch(
+            &caller.team, self.handle, units, measures, &summary, &route
+        )
+        enter_python(python)
         self.is_stepping = False
         finish(status)
         self.route = ROUTES[<int>route]

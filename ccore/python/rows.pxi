@@ -174,8 +174,9 @@ def transpose_rows(Rows rows not None, copy, long long least):
 def find_bad_row(Rows rows not None, double limit):
     cdef PythonTeam caller = team_of(rows.n_threads)
     cdef Py_ssize_t row = 0
-    with nogil:
-        status = rows.kernels.find_bad_row(&caller.team, &rows.table, limit, &row)
+    cdef void* python = leave_python(rows.table.n_rows, rows.table.n_features, 1)
+    status = rows.kernels.find_bad_row(&caller.team, &rows.table, limit, &row)
+    enter_python(python)
     finish(status)
     return row if row < rows.table.n_rows else None
 

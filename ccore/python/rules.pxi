@@ -69,8 +69,9 @@ cdef class Update:
     def to_means(self, means, weights, double stride):
         cdef PythonTeam caller = team_of(self.n_threads)
         cdef Summary summary = read_means(means, weights, self.move.n_units, self.move.n_features)
-        with nogil:
-            status = self.kernels.move_to_means(&caller.team, &self.move, &summary, stride)
+        cdef void* python = leave_python(self.move.n_units, self.move.n_features, 16)
+        status = self.kernels.move_to_means(&caller.team, &self.move, &summary, stride)
+        enter_python(python)
         finish(status)
 
     def over_map(self, means, weights, grid, neighborhood, double sigma):

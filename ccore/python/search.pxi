@@ -10,10 +10,11 @@ def search(Rows rows not None, centers, Py_ssize_t n_nearest, winners, distances
     cdef Py_ssize_t n_rounded = 0
     cdef Table table = rows.table
     table.n_rounded = &n_rounded
-    with nogil:
-        status = rows.kernels.search(
-            &caller.team, &table, units, n_units, n_nearest, found, measured
-        )
+    cdef void* python = leave_python(table.n_rows, table.n_features, n_units)
+    status = rows.kernels.search(
+        &caller.team, &table, units, n_units, n_nearest, found, measured
+    )
+    enter_python(python)
     finish(status)
     return n_rounded
 
@@ -34,10 +35,11 @@ def paired_distances(Rows rows not None, centers, labels, distances):
     cdef const void* units = rows.like_rows(centers)
     cdef const Py_ssize_t* partners = indices(labels, rows.table.n_rows)
     cdef double* out = doubles(distances, rows.table.n_rows, PyBUF_WRITABLE)
-    with nogil:
-        status = rows.kernels.paired_distances(
-            &caller.team, &rows.table, units, n_units, partners, out
-        )
+    cdef void* python = leave_python(rows.table.n_rows, rows.table.n_features, 1)
+    status = rows.kernels.paired_distances(
+        &caller.team, &rows.table, units, n_units, partners, out
+    )
+    enter_python(python)
     finish(status)
 
 

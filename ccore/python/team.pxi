@@ -62,6 +62,25 @@ cdef PythonTeam team_of(int n_threads) noexcept:
     return PythonTeam(team, pool_clock() + 0.05)
 
 
+cdef enum:
+    MOST_BRIEF_COST = 1 << 21  # in the kernels' rough operations: some twenty microseconds
+
+
+cdef inline void* leave_python(
+    Py_ssize_t n_rows, Py_ssize_t n_features, Py_ssize_t n_units
+) noexcept:
+    """As `with nogil` begins, unless rows and units are few. Winning the lock back from another
+    thread would take longer than their kernel, and threads of small fits would slow each other.
+    """
+    cdef double cost = <double>n_rows * (n_features + 8) * (n_units + 8)
+    return PyEval_SaveThread() if cost > MOST_BRIEF_COST else NULL
+
+
+cdef inline void enter_python(void* state) noexcept:
+    if state != NULL:
+        PyEval_RestoreThread(state)
+
+
 cdef finish(Status status):
     if status == INTERRUPTED:
         raise_pending(NULL)

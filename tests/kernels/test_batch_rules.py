@@ -6,6 +6,8 @@ from helpers import assert_close, blobs, take_single_rounds
 from numpy.testing import assert_array_equal
 
 from instar import SOM, FuzzyCMeans, KMeans
+from instar._base.lattice import Lattice
+from instar._ops.rules import smooth
 from instar._training import rounds
 
 FAR = 1e4  # from every row, so that the unit starts without any
@@ -42,3 +44,42 @@ def test_the_cutting_of_rounds_changes_nothing(
     assert_array_equal(cut.labels_, looped.labels_)
     assert_array_equal(cut.counts_, looped.counts_)
     assert_close(cut.history_, looped.history_)
+
+
+@pytest.mark.parametrize("sigma", [0.05, 1, 2.8, 8.4, 16.8, 56, 333, 1400, 1e9])
+@pytest.mark.parametrize(
+    "lattice",
+    [
+        Lattice((700,), "rect", (False,)),
+        Lattice((700,), "rect", (True,)),
+        Lattice((2, 350), "hex", (False, False)),
+        Lattice((3, 229, 1), "rect", (True, False, False)),
+        Lattice((4, 7), "hex", (True, True)),
+    ],
+    ids=repr,
+)
+def test_a_gaussian_keeps_the_digits_of_its_far_tail(lattice, sigma, target, rng):
+    """Long lines go by way of stations, which must lie close enough, and far enough out."""
+    units = np.arange(lattice.n_units)
+    weights = np.zeros(len(units))
+    weights[[0, 1, len(units) // 3]] = 1, 1e-3, 5
+    means = 1 + rng.random((len(units), 35))
+    sources = np.flatnonzero(weights)
+    gaps = lattice.grid.coordinates[:, None] - lattice.grid.coordinates[sources]
+    powers = lattice.grid.squared_lengths(gaps) / (2 * sigma**2)
+    pulls = np.exp(-powers) * weights[sources] / weights.sum()
+    smoothed, shares = smooth(lattice.grid, sigma, means, weights)
+
+    is_reached = pulls.sum(axis=1) > 1e-290
+    assert_array_equal(shares[pulls.sum(axis=1) == 0], 0)
+    pulls, tolerance = pulls[is_reached], 4e-15 * (2 + powers.min(axis=1)[is_reached])
+    assert (abs(shares[is_reached] / pulls.sum(axis=1) - 1) < tolerance).all()
+    assert_close(smoothed[is_reached], pulls @ means[sources] / pulls.sum(axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize("offset", [0, 1e2, 1e3, 1e4, 1e6, 1e13])
+def test_the_inertia_keeps_its_digits_far_from_the_origin(offset, rng):
+    X = blobs(rng, 2000, 3, spread=2)[0] + offset
+    model = KMeans(7, init=X[:7], max_iter=2).fit(X)
+    exact = np.square(X - model.cluster_centers_[model.labels_]).sum()
+    assert model.inertia_ == pytest.approx(exact, rel=1e-11)

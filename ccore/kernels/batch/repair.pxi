@@ -36,6 +36,20 @@ cdef Py_ssize_t place_of_greatest(const double* values, Py_ssize_t count) noexce
     return best
 
 
+cdef struct Picking:
+    double* left  # each row's distance from its own center, or from a nearer pick
+    const double* bounds
+    Py_ssize_t* farthest  # of each span
+
+
+cdef void lower_span(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef Picking job = (<Picking*>context)[0]
+    cdef Py_ssize_t row
+    for row in range(start, stop):
+        job.left[row] = job.bounds[row] if job.bounds[row] < job.left[row] else job.left[row]
+    job.farthest[start // LISTING_SPAN] = start + place_of_greatest(job.left + start, stop - start)
+
+
 cdef Status pick_farthest(
     Team* team, const Table* table, const double* distances, const Py_ssize_t* labels,
     const real* centers, Misfits* misfits,
@@ -49,6 +63,9 @@ cdef Status pick_farthest(
     cdef double* left = <double*>take(&arena, n_rows, sizeof(double))
     cdef double* from_pick = <double*>take(&arena, n_rows, sizeof(double))
     cdef Py_ssize_t* zeros = <Py_ssize_t*>take(&arena, n_rows, sizeof(Py_ssize_t))
+    cdef Py_ssize_t span, n_spans = (n_rows + LISTING_SPAN - 1) // LISTING_SPAN
+    cdef Picking job = Picking(left, distances, NULL)
+    job.farthest = <Py_ssize_t*>take(&arena, n_spans, sizeof(Py_ssize_t))
     if arena.failed:
         return release(&arena, NO_MEMORY)
     memcpy(left, distances, n_rows * sizeof(double))
@@ -60,7 +77,12 @@ cdef Status pick_farthest(
     cdef real* point
     misfits.count = 0
     while status == DONE and misfits.count < min(misfits.most, n_rows):
-        row = place_of_greatest(left, n_rows)
+        status = for_spans_of(LISTING_SPAN, team, lower_span, &job, n_rows, 32)
+        if status != DONE:
+            break
+        row = job.farthest[0]
+        for span in range(n_spans):
+            row = job.farthest[span] if left[job.farthest[span]] > left[row] else row
         if not left[row] > on_center:
             break
         point = <real*>misfits.points + misfits.count * n_features
@@ -72,8 +94,7 @@ cdef Status pick_farthest(
         if misfits.count == misfits.most:
             break
         status = paired_distances(team, table, point, 1, zeros, from_pick)
-        for row in range(n_rows):
-            left[row] = from_pick[row] if from_pick[row] < left[row] else left[row]
+        job.bounds = from_pick
     return release(&arena, status)
 
 

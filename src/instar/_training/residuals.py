@@ -60,7 +60,7 @@ def residual_sums(rows: Rows, units: Floats) -> Floats:
 def _squares_from_winners(rows: Rows, units: Floats) -> tuple[float, int]:
     """Their sum over the observed cells, and the count of those."""
     winners = find_winners(rows, units)
-    if rows.is_sparse:
+    if rows.is_sparse or rows.observed is None:
         points = rows_with_gaps(table_of_points(rows, slice(None)), None, "euclidean", 1, None)
         distances = paired_distances(points, units, winners)
         return float(np.square(distances).sum()), len(rows) * rows.n_features

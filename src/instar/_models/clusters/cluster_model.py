@@ -32,6 +32,7 @@ from instar._training.starts import (
 # For k-means as the start of another rule: its own defaults.
 _START_TOL = 1e-4
 _START_MAX_ITER = 300
+_NEVER_DRAWN = np.random.default_rng(0)  # a new one would take a tenth of a small fit
 
 
 class ClusterModel(PrototypeModel):
@@ -82,7 +83,8 @@ class ClusterModel(PrototypeModel):
         self, make_run: Callable[[np.random.Generator], Run], n_init: object, max_iter: int
     ) -> Run:
         """Train from `n_init` starts, and keep the run that ends with the least error."""
-        generator = make_generator(self.random_state)
+        draws = is_drawn(self.init) or self._refines()
+        generator = make_generator(self.random_state) if draws else _NEVER_DRAWN
         run, self.history_ = best_run(
             lambda: make_run(generator),
             count_starts(self.init, n_init),

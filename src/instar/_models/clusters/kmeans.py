@@ -13,7 +13,7 @@ from instar._files.fields import Reader, Writer
 from instar._models.base.reports import Report
 from instar._models.clusters.cluster_model import ClusterModel
 from instar._ops.online import learn_winners
-from instar._training.batch.lloyd import Lloyd, inertia
+from instar._training.batch.lloyd import Lloyd, inertia, inertia_from_sums
 from instar._training.batch.refinement import Refinement
 from instar._training.online.driver import Trainer
 
@@ -136,9 +136,11 @@ class KMeans(ClusterModel):
                 return self._refinement(data, generator, float(self.tol), self.max_iter)
             return Lloyd(data, self._start(data, generator), float(self.tol))
 
-        centers, summary, can_repair = self._best_run(make_run, self.n_init, self.max_iter).state
+        state = self._best_run(make_run, self.n_init, self.max_iter).state
+        centers, summary, can_repair = state
         self._set_units(centers, summary.weights, summary.cell_weights)
-        self.history_[-1] = self._record_error(data)  # by direct differences, not from the sums
+        self.inertia_ = inertia_from_sums(data, state) or self._record_error(data)
+        self.history_[-1] = self.inertia_
         if not can_repair:
             warn_of_convergence(
                 f"X has only {np.count_nonzero(summary.weights)} distinct rows, so some of "

@@ -24,6 +24,8 @@ from instar._training.batch.driver import (
 from instar._training.rounds import Looping
 
 _RIGHT_ANGLE = 2  # the squared chord between unit vectors, which a row of zeros has to any center
+# Of the centers' squared size. Rows that lie closer to them show the rounding of their means.
+_LEAST_SPREAD = 1e-8
 _MOST_POOLED = 64  # parts' worth of rows for empty clusters, before the worst are picked out
 
 
@@ -107,6 +109,18 @@ def inertia(part: Part, centers: Floats) -> float:
     """The weighted sum of squared distances; under cosine, between unit vectors."""
     distances = paired_distances(part, centers, labels_for(part, centers))
     return total_over(part, squares_of(distances, part.metric), zero_row_value=_RIGHT_ANGLE)
+
+
+def inertia_from_sums(data: Data, state: Assignment) -> float | None:
+    """Where they hold it to eleven digits, and so save a pass over the rows."""
+    if not isinstance(data, Whole) or data.intake.metric != "euclidean":
+        return None
+    part = data.part(0)
+    if part.is_sparse or part.observed is not None:
+        return None
+    longest = float(np.abs(state.centers).max())
+    least = _LEAST_SPREAD * longest * longest * data.n_features * data.counts.weight
+    return state.summary.error if state.summary.error > least else None
 
 
 def _worst_fitted(data: Data, before: Floats, after: Floats, count: int) -> Misfits:
