@@ -108,7 +108,7 @@ cdef void spread_span(void* context, Py_ssize_t start, Py_ssize_t stop, int work
         spread_tile(job, line // job.n_after, line % job.n_after, tile % n_tiles * TILE_ROWS)
 
 
-cdef Status spread(Team* team, Spreading* job, Line source, Line result) noexcept nogil:
+cdef Status spread_lines(Team* team, Spreading* job, Line source, Line result) noexcept nogil:
     cdef Py_ssize_t n_tiles = job.n_before * job.n_after * tiles_of(&result)
     cdef Py_ssize_t n_taps = min(2 * job.reach // source.spacing + TILE_ROWS, source.count)
     job.source, job.result = source, result
@@ -168,8 +168,8 @@ cdef Status spread_gaussian(
 
     if not goes_by_stations:
         sums[0], spare[0] = spare[0], sums[0]
-        return release(&arena, spread(team, &job, sites, Line(sums[0], side, 0, 1)))
-    cdef Status status = spread(team, &job, sites, stations)
+        return release(&arena, spread_lines(team, &job, sites, Line(sums[0], side, 0, 1)))
+    cdef Status status = spread_lines(team, &job, sites, stations)
     if status == DONE:
-        status = spread(team, &job, stations, sites)
+        status = spread_lines(team, &job, stations, sites)
     return release(&arena, status)
