@@ -9,6 +9,7 @@
 from libc.float cimport DBL_EPSILON, DBL_MAX, DBL_MIN, FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY, NAN, exp, expm1, fabs, floor, isnan, log1p, pow, sqrt
 from libc.stdint cimport (
+    INT16_MAX,
     INT32_MAX,
     INT64_MAX,
     UINT64_MAX,
@@ -62,6 +63,7 @@ include "search/memberships.pxi"
 include "search/axes.pxi"
 include "search/blend.pxi"
 include "cohorts/layout.pxi"
+include "cohorts/folding.pxi"
 include "cohorts/tiles.pxi"
 include "cohorts/bounds.pxi"
 include "cohorts/state.pxi"
@@ -163,6 +165,7 @@ cdef const Kernels* start_kernels() noexcept nogil:
     kernels.kmeans_plus_plus = kmeans_plus_plus
     kernels.split_rows = split_rows
     kernels.tally = tally
+    start_folding()
     kernels.summarize = summarize
     kernels.open_batch = open_batch
     kernels.step_batch = step_batch

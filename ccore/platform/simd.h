@@ -94,6 +94,13 @@ INLINE int32_t read_pair(const int16_t *cells) {
 #undef V
 #undef OP
 
+#ifndef MAY_HAVE_SPARE_ADDERS
+#define MAY_HAVE_SPARE_ADDERS 0
+#define find_spare_adders() 0
+#define i_add_codes(a, b) (b)
+#define i_sub_from(a, b) (b)
+#endif
+
 #ifdef __F16C__
 #define FAST_HALVES 1
 INLINE void widen_halves(const uint16_t *halves, double *out) {

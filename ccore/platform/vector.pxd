@@ -20,6 +20,7 @@ cdef extern from "simd.h" nogil:
         TILE_ROWS  # a tile of TILE_ROWS x TILE_VECS sums fits in the registers
         TILE_VECS
         FAST_PAIRS  # whether i_dot_pairs is faster than two v_fma
+        MAY_HAVE_SPARE_ADDERS  # whether there are `i_add_codes` and `i_sub_from`
         FAST_HALVES  # whether there is a `widen_halves`
 
     const double REAL_EPSILON, REAL_MIN, REAL_MAX
@@ -80,4 +81,7 @@ cdef extern from "simd.h" nogil:
     void i_store(int32_t* p, ivec a)
     int32_t i_total(ivec a)
     ivec i_dot_pairs(ivec a, ivec b, ivec total)  # total + a.first * b.first + a.second * b.second
+    bint find_spare_adders()  # whether i_add_codes runs beside i_dot_pairs at no cost; slow to ask
+    ivec i_add_codes(ivec a, ivec b)  # each int16
+    ivec i_sub_from(int32_t a, ivec b)  # each int32
     ivec i_where_observed(ivec cells, ivec a)  # each int16 of a, or 0 where the cell is INT16_MIN

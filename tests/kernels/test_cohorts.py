@@ -121,6 +121,25 @@ def test_a_unit_that_creeps_up_on_a_cohort_is_noticed_in_time(n_features, target
     assert n_served > 290
 
 
+@pytest.mark.parametrize("n_features", [24, 26, 29, 96])
+def test_folded_codes_never_wrap(n_features, target, dtype, rng):
+    """One cell of each row meets one of each unit, in sums from under the limit to over it."""
+    third = (n_features + 1) // 6 * 2
+    for share in np.linspace(0.4, 0.62, 12):
+
+        def points(count, feature, share=share):
+            cells = rng.normal(size=(count, n_features))
+            cells[:, feature] = 0
+            cells *= np.sqrt(1 - share**2) / np.linalg.norm(cells, axis=1, keepdims=True)
+            cells[:, feature] = share
+            return np.concatenate([cells, -cells])
+
+        rows, handle = sorting_handle(points(30, 0).astype(dtype), 24)
+        for _ in range(3):
+            assert_same_winners(handle, rows, points(12, third))
+        assert handle.route == "cohorts"
+
+
 def test_units_that_only_rounding_tells_apart_rank_as_measured(target, rng):
     """Units at the origin have codes so fine that their scores outdo the direct measure."""
     X = rng.normal(1, 0.2, (192, 8))

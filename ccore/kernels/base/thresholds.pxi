@@ -22,7 +22,7 @@ cdef enum:
 # Fetching rows
 cdef enum:
     PREFETCHED_ROW_BYTES = 1024  # the processor follows a longer row by itself
-    LOOKAHEAD_BYTES = 4096  # which are worked through in about the time of a fetch from memory
+    LOOKAHEAD_BYTES = 8192  # which are worked through in about the time of a fetch from memory
     TRANSPOSED_COLUMNS = 8  # read side by side; more would evict each other from a cache's set
     TRANSPOSED_ROWS = 256  # long enough runs for prefetchers, and few enough to stay in a cache
 
@@ -94,6 +94,7 @@ cdef enum:
     ROWS_PER_DISTANCE_BIN = 8  # a finer order than this would not show in a cohort
     MOST_DISTANCE_BINS = 256  # for each unit, which keeps the counters in a cache
     QUEUE_LENGTH = 64  # entries that wait, while their unresolved rows are fetched
+    LEAST_CODES_TO_FOLD = 24  # with fewer, the folds take what is saved
     MOST_CHANGES = 64  # bundles whose new winners wait, to be scattered to their rows together
     N_MIDDLE_ROWS = 64  # a rough middle and scale only make shortlists a little longer
 

@@ -15,10 +15,13 @@ cdef void round_center(
     if inverse_length_of(points, unit) == 0:  # at right angles to everything, which no point is
         quantum = LONGEST
     rounded.quanta[unit] = quantum
-    if not is_too_long(quantum):
-        rounded.squares[unit] = round_to(
-            quantum, cohorts, points, unit, origin, rounded.codes + unit * rounded.n_codes
-        )
+    if is_too_long(quantum):
+        return
+    cdef int16_t* codes = rounded.codes + unit * rounded.n_codes
+    rounded.squares[unit] = round_to(quantum, cohorts, points, unit, origin, codes)
+    if folding_pays(rounded.n_codes):
+        rounded.peaks[unit] = peak_of(codes, rounded.n_codes)
+        rounded.folds[unit] = unit_fold(codes, rounded.n_codes)
 
 
 cdef void follow_centers(

@@ -95,6 +95,8 @@ cdef void round_cohort(
             )
         interleave(scratch, n_codes, rounded.codes + first * n_codes)
         square_bundle(rounded.codes + first * n_codes, n_codes, quantum, rounded.squares + first)
+    if folding_pays(n_codes):
+        rounded.peaks[cohort] = peak_of(rounded.codes + start * n_codes, (stop - start) * n_codes)
 
 
 cdef bint replace_tied_rows(const Forming* job, Py_ssize_t cohort) noexcept nogil:

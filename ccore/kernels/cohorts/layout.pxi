@@ -4,6 +4,7 @@
 #
 # The files follow the argument:
 #   layout.pxi   the data that last through a fit
+#   folding.pxi  a quicker way to the same sums of codes, on some processors
 #   tiles.pxi    the scores, and their noise
 #   bounds.pxi   what the bounds promise, and what pays for each rounding
 #   state.pxi    the data of one search
@@ -37,6 +38,9 @@ cdef struct RoundedPoints:
     int16_t* codes
     real* quanta  # no point is longer than RADIUS quanta
     real* squares  # of the rounded points' lengths
+    # If `folding_pays`
+    int32_t* peaks  # for each quantum: the greatest size of a code
+    int32_t* folds  # of units only
 
 
 # A slot is a row's place in the sorted order.
@@ -98,6 +102,8 @@ cdef RoundedPoints carve_points(
     points.codes = <int16_t*>carve(next, n_points * points.n_codes, sizeof(int16_t))
     points.quanta = <real*>carve(next, n_quanta, sizeof(real))
     points.squares = <real*>carve(next, n_points, sizeof(real))
+    points.peaks = <int32_t*>carve(next, n_quanta, sizeof(int32_t))
+    points.folds = <int32_t*>carve(next, n_quanta, sizeof(int32_t))
     return points
 
 

@@ -29,11 +29,14 @@ cdef inline real score_noise(real length) noexcept nogil:
 
 cdef inline void score_tile(
     bint masked, int n_units, const RoundedPoints* units, const Py_ssize_t* listed,
-    const int16_t* bundle, real slope, Lookahead* upcoming, real* scores, vec* bests,
+    const int16_t* bundle, bint folds, const ivec* row_folds, real slope, Lookahead* upcoming,
+    real* scores, vec* bests,
 ) noexcept nogil:
     cdef ivec products[2 * TILE_VECS][2]
     cdef ivec squares[TILE_VECS][2]
     cdef ivec rows[2]
+    cdef ivec row_thirds[2][3]
+    cdef ivec unit_thirds[3]
     cdef const int16_t* codes[2 * TILE_VECS]
     cdef int32_t spilled_products[BUNDLE]
     cdef int32_t spilled_squares[BUNDLE]
@@ -44,16 +47,31 @@ cdef inline void score_tile(
     cdef const real* unit_squares = units.squares
     cdef const char* ahead = upcoming.start
     cdef Py_ssize_t unit, at, pace = upcoming.pace if ahead < upcoming.stop else 0
-    cdef int u, v
+    cdef Py_ssize_t third = third_of(units.n_codes) if folds else 0
+    cdef int u, v, part
     pace = min(pace * (n_units // TILE_VECS), <Py_ssize_t>CACHE_LINE)
     for u in range(n_units):
         codes[u] = units.codes + listed[u] * units.n_codes
         for v in range(2):
             products[u][v] = i_zero()
+            if folds:
+                products[u][v] = i_sub_from(units.folds[listed[u]], row_folds[v])
             if masked:
                 squares[u][v] = i_zero()
 
-    for at in range(0, units.n_codes, 2):
+    for at in range(0, third, 2):
+        for part in range(3):
+            prefetch(ahead)
+            ahead += pace
+            for v in range(2):
+                row_thirds[v][part] = i_load(bundle + (part * third + at + v) * BUNDLE)
+        for u in range(n_units):
+            for part in range(3):
+                unit_thirds[part] = i_set_pair(codes[u] + part * third + at)
+            for v in range(2):
+                products[u][v] = add_folded(row_thirds[v], unit_thirds, products[u][v])
+
+    for at in range(3 * third, units.n_codes, 2):
         prefetch(ahead)
         ahead += pace
         for v in range(2):
@@ -84,6 +102,16 @@ cdef inline void score_tile(
             bests[v] = v_min(bests[v], score)
 
 
+cdef inline bint tile_can_fold(
+    const RoundedPoints* units, const Py_ssize_t* listed, int32_t row_peak
+) noexcept nogil:
+    cdef int32_t peak = 0
+    cdef int u
+    for u in range(2 * TILE_VECS):
+        peak = max(peak, units.peaks[listed[u]])
+    return can_fold(row_peak, peak)
+
+
 cdef inline void score_bundle(
     bint masked, const RoundedPoints* units, const Py_ssize_t* listed, Py_ssize_t count,
     const RoundedPoints* rows, Py_ssize_t cohort, Py_ssize_t first, Lookahead* upcoming,
@@ -95,15 +123,31 @@ cdef inline void score_bundle(
     cdef const int16_t* bundle = rows.codes + first * rows.n_codes
     cdef real slope = -2 * rows.quanta[cohort]
     cdef const Py_ssize_t* end = listed + count
+    cdef bint folds = count > TILE_VECS and not masked and folding_pays(rows.n_codes)
+    cdef ivec row_folds[2]
+    bundle_folds(bundle, rows.n_codes if folds else 0, row_folds)
     if not masked:  # which leaves registers for tiles of twice the size
         while listed + TILE_VECS < end:
-            score_tile(False, 2 * TILE_VECS, units, listed, bundle, slope, upcoming, scores, bests)
+            if folds and tile_can_fold(units, listed, rows.peaks[cohort]):
+                score_tile(
+                    False, 2 * TILE_VECS, units, listed, bundle, True, row_folds, slope, upcoming,
+                    scores, bests,
+                )
+            else:
+                score_tile(
+                    False, 2 * TILE_VECS, units, listed, bundle, False, NULL, slope, upcoming,
+                    scores, bests,
+                )
             listed += 2 * TILE_VECS
             scores += 2 * TILE_VECS * BUNDLE
     while listed < end:
         if masked:
-            score_tile(True, TILE_VECS, units, listed, bundle, slope, upcoming, scores, bests)
+            score_tile(
+                True, TILE_VECS, units, listed, bundle, False, NULL, slope, upcoming, scores, bests
+            )
         else:
-            score_tile(False, TILE_VECS, units, listed, bundle, slope, upcoming, scores, bests)
+            score_tile(
+                False, TILE_VECS, units, listed, bundle, False, NULL, slope, upcoming, scores, bests
+            )
         listed += TILE_VECS
         scores += TILE_VECS * BUNDLE

@@ -19,6 +19,22 @@ INLINE ivec i_where_observed(ivec cells, ivec a) {
 INLINE ivec i_dot_pairs(ivec a, ivec b, ivec sum) {
     return AS(ivec, _mm512_dpwssd_epi32(AS(__m512i, sum), AS(__m512i, a), AS(__m512i, b)));
 }
+
+/* AMD's cores have two vector adders beside their two multipliers. Intel's share two ports. */
+#ifndef _MSC_VER
+#include <cpuid.h>
+#define MAY_HAVE_SPARE_ADDERS 1
+static inline int find_spare_adders(void) {
+    unsigned vendor = 0;
+    return __get_cpuid_max(0, &vendor) && vendor == signature_AMD_ebx;
+}
+INLINE ivec i_add_codes(ivec a, ivec b) {
+    return AS(ivec, _mm512_add_epi16(AS(__m512i, a), AS(__m512i, b)));
+}
+INLINE ivec i_sub_from(int32_t a, ivec b) {
+    return AS(ivec, _mm512_sub_epi32(_mm512_set1_epi32(a), AS(__m512i, b)));
+}
+#endif
 #endif
 
 #if BITS == 32
