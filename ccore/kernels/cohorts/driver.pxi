@@ -43,6 +43,13 @@ cdef void follow_centers(
             round_center(cohorts, &job.sketch, unit, SKETCH_ORIGIN, &shared.sketches)
 
 
+cdef void find_highest_peak(RoundedPoints* points, Py_ssize_t n_units) noexcept nogil:
+    cdef Py_ssize_t unit
+    points.highest_peak = 0
+    for unit in range(n_units if folding_pays(points.n_codes) else 0):
+        points.highest_peak = max(points.highest_peak, points.peaks[unit])
+
+
 cdef bint bound_centers(CohortSearch* job) noexcept nogil:
     """False if a unit is too long: so long that a move from or to it could pass LONGEST."""
     cdef CohortPass* shared = &job.shared
@@ -124,6 +131,8 @@ cdef Status search_cohorts(
     if status != DONE or not bound_centers(&job):
         return release(&arena, status)
 
+    find_highest_peak(&shared.units, n_units)
+    find_highest_peak(&shared.sketches, n_units)
     status = for_spans(team, visit_cohorts, &job, cohorts.count, cost, 1)
     has_served[0] = status == DONE
     for worker in range(n_workers):

@@ -40,7 +40,8 @@ cdef struct RoundedPoints:
     real* squares  # of the rounded points' lengths
     # If `folding_pays`
     int32_t* peaks  # for each quantum: the greatest size of a code
-    int32_t* folds  # of units only
+    int32_t* folds  # of units only, as is the next
+    int32_t highest_peak
 
 
 # A slot is a row's place in the sorted order.
@@ -104,6 +105,7 @@ cdef RoundedPoints carve_points(
     points.squares = <real*>carve(next, n_points, sizeof(real))
     points.peaks = <int32_t*>carve(next, n_quanta, sizeof(int32_t))
     points.folds = <int32_t*>carve(next, n_quanta, sizeof(int32_t))
+    points.highest_peak = INT16_MAX
     return points
 
 

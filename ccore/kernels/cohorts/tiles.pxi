@@ -107,6 +107,8 @@ cdef inline bint tile_can_fold(
 ) noexcept nogil:
     cdef int32_t peak = 0
     cdef int u
+    if can_fold(row_peak, units.highest_peak):
+        return True
     for u in range(2 * TILE_VECS):
         peak = max(peak, units.peaks[listed[u]])
     return can_fold(row_peak, peak)
