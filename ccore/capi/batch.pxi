@@ -28,7 +28,8 @@ cdef void copy_if_slow_to_read(Call* call, Table* table) noexcept nogil:
     cdef const Storage* storage = &table.storage
     if call.status != INSTAR_OK or storage.form == PLAIN:
         return
-    cdef bint is_column_major = 0 < fabs(storage.row_stride) < fabs(storage.cell_stride)
+    cdef double row_stride = storage.row_stride, cell_stride = storage.cell_stride
+    cdef bint is_column_major = 0 < fabs(row_stride) < fabs(cell_stride)
     if table.n_features >= LEAST_FEATURES_IN_PLACE and not is_column_major:
         return
     cdef void* cells = room(call, table.n_rows * table.n_features, call.real_bytes)

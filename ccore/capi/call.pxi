@@ -7,7 +7,8 @@ cdef enum:
     MOST_SCRATCH = 8  # blocks that any one function takes
 
 cdef extern from *:
-    const Py_ssize_t MOST_CELLS "(PY_SSIZE_T_MAX / 16)"  # so that no count of bytes overflows
+    const double MOST_BYTES "((double)PY_SSIZE_T_MAX)"
+    const double MOST_CELLS "((double)PY_SSIZE_T_MAX / 16)"  # so that no count of bytes overflows
 
 cdef extern from "float_mode.h" nogil:
     ctypedef struct float_mode:
@@ -80,7 +81,7 @@ cdef inline bint succeeded(Call* call, Status status) noexcept nogil:
 
 cdef void* allocate(Call* call, Py_ssize_t count, size_t item_size) noexcept nogil:
     cdef void* block = NULL
-    if require_or(call, <double>count * item_size < PY_SSIZE_T_MAX, INSTAR_NO_MEMORY):
+    if require_or(call, <double>count * item_size < MOST_BYTES, INSTAR_NO_MEMORY):
         block = call.kernels.allocator.allocate(max(count, 1) * item_size)
         require_or(call, block != NULL, INSTAR_NO_MEMORY)
     return block

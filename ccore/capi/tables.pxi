@@ -37,7 +37,8 @@ cdef void set_strides(
     Call* call, Table* table, Py_ssize_t row_stride, Py_ssize_t feature_stride
 ) noexcept nogil:
     """Both count cells. A table that they do not leave in C order gets the call's readers."""
-    cdef double span = fabs(row_stride) * table.n_rows + fabs(feature_stride) * table.n_features
+    cdef double span = fabs(<double>row_stride) * table.n_rows
+    span += fabs(<double>feature_stride) * table.n_features
     if not require(call, span < MOST_CELLS):
         return
     if feature_stride == 1 and (row_stride == table.n_features or table.n_rows == 1):
