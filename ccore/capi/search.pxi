@@ -1,9 +1,5 @@
 # The winner search, and the batch step that follows it.
 
-cdef enum:
-    LEAST_USUAL_ROWS = 16  # a kernel would not pack for fewer, but a handle pays for it only once
-
-
 cdef struct Prepared:
     Handle handle
     void* codebook
@@ -55,8 +51,6 @@ cdef int prepare(
     cdef Table like = table_of(&call, centers, usual_n_rows, n_features, metric)
     if not check_centers(&call, centers, n_units, n_features):
         return end(&call)
-    like.values = NULL
-    like.n_rows = max(usual_n_rows, <Py_ssize_t>LEAST_USUAL_ROWS)
     cdef Prepared* made = <Prepared*>new_handle(&call, sizeof(Prepared), close_prepared)
     if made == NULL:
         return end(&call)

@@ -1,20 +1,13 @@
 # Starts for the centers, from the rows of a batch handle.
 
-cdef double next_uniform(uint64_t* state) noexcept nogil:
-    """From 0 to under 1, by SplitMix64 (Steele, Lea and Flood 2014)."""
-    state[0] += 0x9E3779B97F4A7C15ULL
-    cdef uint64_t bits = state[0]
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
-    return <double>((bits ^ (bits >> 31)) >> 11) / (<uint64_t>1 << 53)
-
-
 cdef double* uniform_draws(Call* call, uint64_t seed, Py_ssize_t count) noexcept nogil:
+    """By SplitMix64 (Steele, Lea and Flood 2014)."""
     cdef double* draws = <double*>room(call, count, sizeof(double))
     cdef Py_ssize_t at
     if draws != NULL:
         for at in range(count):
-            draws[at] = next_uniform(&seed)
+            seed += 0x9E3779B97F4A7C15ULL
+            draws[at] = scrambled(seed)
     return draws
 
 
@@ -54,6 +47,15 @@ cdef void seed_greedily(Call* call, Batch* batch, Table* table, uint64_t seed) n
             copy_row(call, table, chosen[unit], <char*>batch.centers + unit * point_bytes)
 
 
+cdef void seed_by_tree(Call* call, Batch* batch, const Table* table, uint64_t seed) noexcept nogil:
+    cdef Py_ssize_t* order = <Py_ssize_t*>room(call, table.n_rows, sizeof(Py_ssize_t))
+    cdef Py_ssize_t* ends = <Py_ssize_t*>room(call, batch.n_units, sizeof(Py_ssize_t))
+    if call.status == INSTAR_OK:
+        succeeded(call, call.kernels.split_rows(
+            &call.team, table, NULL, seed, batch.n_units, batch.centers, order, ends
+        ))
+
+
 cdef int seed_centers(
     Py_ssize_t real_bytes, void* handle, int init, Py_ssize_t seed, void* centers
 ) noexcept nogil:
@@ -61,13 +63,16 @@ cdef int seed_centers(
     cdef Batch* batch = begin_on_batch(&call, real_bytes, handle)
     if batch == NULL:
         return INSTAR_BAD_ARGUMENT
-    require(&call, centers != NULL and init == INSTAR_KMEANS_PLUS_PLUS)
+    require(&call, centers != NULL and 0 <= init <= INSTAR_TREE)
     if not check_trainable(&call, batch):
         return end(&call)
     cdef Table table = batch.table
     if table.metric != COSINE:  # the kernels screen for squared distances
         table.metric = EUCLIDEAN
-    seed_greedily(&call, batch, &table, <uint64_t>seed)
+    if init == INSTAR_TREE:
+        seed_by_tree(&call, batch, &table, <uint64_t>seed)
+    else:
+        seed_greedily(&call, batch, &table, <uint64_t>seed)
     normalize_centers(&call, batch)
     if call.status == INSTAR_OK:
         memcpy(centers, batch.centers, center_bytes(batch))

@@ -22,7 +22,7 @@ CONSTANTS = {
     "Values of `neighborhood`": ["GAUSSIAN", "BUBBLE", "EPANECHNIKOV", "MEXICAN_HAT"],
     "Values of `balance`": ["UNBALANCED", "CONSCIENCE", "FREQUENCY", "RIVAL"],
     "Values of `geometry`": ["ART1", "ART2A", "FUZZY_ART"],
-    "Values of `init`": ["KMEANS_PLUS_PLUS"],
+    "Values of `init`": ["KMEANS_PLUS_PLUS", "TREE"],
 }
 
 WIDTHS = {"f32": "float", "f64": "double"}

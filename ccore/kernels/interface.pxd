@@ -506,6 +506,13 @@ cdef inline Py_ssize_t round_up(Py_ssize_t count, Py_ssize_t multiple) noexcept 
     return (count + multiple - 1) // multiple * multiple
 
 
+cdef inline double scrambled(uint64_t key) noexcept nogil:
+    """From 0 to under 1, by the output function of SplitMix64."""
+    key = (key ^ (key >> 30)) * 0xBF58476D1CE4E5B9ULL
+    key = (key ^ (key >> 27)) * 0x94D049BB133111EBULL
+    return <double>((key ^ (key >> 31)) >> 11) / (<uint64_t>1 << 53)
+
+
 cdef inline Py_ssize_t tally_width(const Table* table) noexcept nogil:
     """A unit's row in a tally: its padded sums; if cells are missing, the padded weight behind
     each; padding; its sums of distances and of squares; its weight.

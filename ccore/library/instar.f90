@@ -26,7 +26,7 @@ module instar
         INSTAR_CHEBYSHEV, INSTAR_COSINE, INSTAR_DOT, INSTAR_RECT, INSTAR_HEX, INSTAR_GAUSSIAN, &
         INSTAR_BUBBLE, INSTAR_EPANECHNIKOV, INSTAR_MEXICAN_HAT, INSTAR_UNBALANCED, &
         INSTAR_CONSCIENCE, INSTAR_FREQUENCY, INSTAR_RIVAL, INSTAR_ART1, INSTAR_ART2A, &
-        INSTAR_FUZZY_ART, INSTAR_KMEANS_PLUS_PLUS
+        INSTAR_FUZZY_ART, INSTAR_KMEANS_PLUS_PLUS, INSTAR_TREE
 
     integer, parameter :: instar_index = c_ptrdiff_t
 
@@ -65,7 +65,7 @@ module instar
 
     ! Values of `init`
     enum, bind(c)
-        enumerator :: INSTAR_KMEANS_PLUS_PLUS
+        enumerator :: INSTAR_KMEANS_PLUS_PLUS, INSTAR_TREE
     end enum
 
     interface

@@ -48,6 +48,7 @@ cpdef enum:
 # Values of `init`
 cpdef enum:
     INSTAR_KMEANS_PLUS_PLUS = 0
+    INSTAR_TREE = 1
 
 # Find each row's nearest units, nearest first.
 cdef int search_f32(

@@ -27,5 +27,6 @@ INSTAR_ART1: Final[int]
 INSTAR_ART2A: Final[int]
 INSTAR_FUZZY_ART: Final[int]
 INSTAR_KMEANS_PLUS_PLUS: Final[int]
+INSTAR_TREE: Final[int]
 
 def ctypes_function(name: str) -> Callable[..., Any]: ...

@@ -181,9 +181,12 @@ def test_nor_in_the_making_of_a_handle_in_c(name, heap, rng):
     function("discard")(int(given["handle"][0]))
 
 
-@pytest.mark.parametrize("name", [name for name in ON_BATCHES if name != "open_batch"])
-def test_nor_does_one_write_anything_in_a_call_on_a_batch(name, heap, rng):
-    with Arguments(rng.random((1100, 9)), n_threads=1, max_iter=2).opened() as given:
+@pytest.mark.parametrize(
+    ("name", "init"),
+    [(name, 0) for name in ON_BATCHES if name != "open_batch"] + [("seed_centers", code("tree"))],
+)
+def test_nor_does_one_write_anything_in_a_call_on_a_batch(name, init, heap, rng):
+    with Arguments(rng.random((1100, 9)), n_threads=1, max_iter=2, init=init).opened() as given:
         if name.endswith("_move"):
             given.run(name.replace("_move", "_sums"))
         before = given.arrays()

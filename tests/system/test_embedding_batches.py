@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import instar
-from instar._ops.rows import make_rows, points_of
-from instar._ops.seeding import choose_seeds, count_trials
+from instar._ops.rows import as_units, make_rows, points_of
+from instar._ops.seeding import choose_seeds, count_trials, split_rows
 from instar.schedules import Linear
 
 OK, BAD_ARGUMENT, BAD_VALUE = map(code, ("ok", "bad_argument", "bad_value"))
@@ -123,6 +123,33 @@ def test_k_means_plus_plus(metric, dtype, rng):
     rows, draws = make_rows(X, metric, 1, weights), split_mix(5, 70 * count_trials(70))
     chosen = choose_seeds(rows, draws.reshape(70, -1), may_copy=False)
     assert_close(given["centers"], points_of(rows, chosen), dtype)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "dot", "cosine"])
+def test_the_tree_start(metric, dtype, rng):
+    X, weights = blobs(rng, 1500, 40, dtype=dtype)[0], some_weights(rng, 1500)
+    settings = {"weights": weights, "metric": code(metric), "init": code("tree"), "seed": 5}
+    given = fitted("seed_centers", X, 70, **settings)
+    rows = make_rows(X, metric.replace("dot", "euclidean"), 1, weights)
+    assert_close(given["centers"], as_units(split_rows(rows, 70, 5)[0], metric, dtype), dtype)
+
+
+@pytest.mark.parametrize("init", ["kmeans_plus_plus", "tree"])
+@pytest.mark.parametrize("n_distinct", [1, 5, 60])
+def test_a_fit_parts_seeds_that_are_equal(n_distinct, init, rng):
+    X = rng.random((n_distinct, 3))[np.maximum(np.arange(-500, n_distinct), 0)]
+    with Arguments(X, 30, init=code(init), seed=-1).opened() as given:
+        given.run("seed_centers")
+        given.run("kmeans_fit")
+    assert len(set(given["labels"])) == min(n_distinct, 30)
+
+
+@pytest.mark.parametrize("init", ["kmeans_plus_plus", "tree"])
+def test_a_map_may_have_more_units_than_rows(init, rng):
+    with Arguments(rng.random((40, 3)), n_rows=2, init=code(init)).opened() as given:
+        given.run("seed_centers")
+        given.run("map_fit")
+    assert given["labels"][0] != given["labels"][1]
 
 
 @pytest.mark.parametrize("cuts", [[], [0, 1, 1400]], ids=["one", "four"])

@@ -23,13 +23,6 @@ cdef struct Tree:
     Py_ssize_t* waiting  # the first leaves of the nodes that are split side by side
 
 
-cdef inline double scrambled(uint64_t key) noexcept nogil:
-    """From 0 to under 1, by the output function of SplitMix64."""
-    key = (key ^ (key >> 30)) * 0xBF58476D1CE4E5B9ULL
-    key = (key ^ (key >> 27)) * 0x94D049BB133111EBULL
-    return <double>((key ^ (key >> 31)) >> 11) / (<uint64_t>1 << 53)
-
-
 cdef Py_ssize_t draw_from_node(const Tree* tree, const Node* node, Py_ssize_t count) noexcept nogil:
     """List a row from each of `count` even stretches in `spare`, or all rows. Returns how many."""
     cdef Py_ssize_t at, first, length, n_rows = node.stop - node.start

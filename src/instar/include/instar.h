@@ -59,7 +59,7 @@ enum {
 };
 /* Values of `init` */
 enum {
-    INSTAR_KMEANS_PLUS_PLUS
+    INSTAR_KMEANS_PLUS_PLUS, INSTAR_TREE
 };
 
 /* X(result, name, parameters) for each function. An int result is a status. */
