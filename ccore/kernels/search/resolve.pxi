@@ -78,13 +78,13 @@ cdef inline double nth_score(
     const Codebook* book, Block* block, Py_ssize_t r, Py_ssize_t n
 ) noexcept nogil:
     """A score that at least n units do not exceed. Among enough lows, the n-th least will do."""
-    cdef real least[LANES]
     cdef const real* lows = block.lows + r * book.n_padded // TILE_VECS
-    if n == 1:
-        return v_least(lane_lows(lows, book.n_groups))
-    if 2 * n <= LANES:
-        v_store(least, lane_lows(lows, book.n_groups))
-        return nth_least(least, LANES, n)
+    cdef vec least
+    if n == 1 or 2 * n <= LANES:
+        least = lane_lows(lows, book.n_groups)
+        for _ in range(n - 1):
+            least = v_if_less(v_set(v_least(least)), least, least, v_set(INFINITY))
+        return v_least(least)
     if 2 * n <= book.n_units // TILE_VECS:
         return nth_least(lows, book.n_groups * LANES, n)
     return nth_least(block.scores + r * book.n_padded, round_up(book.n_units, LANES), n)

@@ -35,9 +35,10 @@ _FINAL_FALL = 0.25  # times `tol`, as a share of the whole inertia
 # units there are. It must save `tol` for each of those.
 _UNITS_PER_ITERATION = 50
 _LEAST_ITERATIONS, _MOST_ITERATIONS = 2, 100
+_UNITS_PER_SWAP = 16  # in the first round, as a rule
 _CUTS, _PEELS = 0, 1  # the ways to split a cell
 _MOST_FAILURES = 3  # of each way
-_SWAPS_PER_FAILURE = 32  # a failure of many swaps says more than one of few
+_SWAPS_PER_FAILURE = 4  # a failure of many swaps says more than one of few
 _FADING = 0.7  # of the appeal of a swap that has failed alone
 _HOPELESS_ITERATIONS = 8  # a trial is given up if it would need more, at its present pace
 _ROUNDING = 1e-10  # a fall under this share of the inertia decides nothing
@@ -106,13 +107,17 @@ class _Stages:
         """After each, whether it was the last needed."""
         # The last pass is always a plain one, and the swaps leave a quarter for the final descent.
         n_reserved = 1 + self.n_passes_left // 4
-        yield from self._descend(self._rough_fall, 1)
+        yield from self._descend(self._fall_to_judge(len(self._lloyd.centers) // _UNITS_PER_SWAP), 1)
         yield from self._try_swaps(n_reserved)
         if self._hartigan_pays():
             yield from self._move_single_rows()
         else:
             yield from self._descend(self._final_fall, 1)
         yield from self._finish()
+
+    def _fall_to_judge(self, n_swaps: int) -> float:
+        """Many swaps together can be judged after a rougher descent than one."""
+        return max(self._rough_fall, min(n_swaps * self._rough_fall, self._round_fall))
 
     def _descend(self, least_fall: float, n_reserved: int, goal: float = np.inf) -> Iterator[bool]:
         """Until an iteration saves at most `least_fall` of the inertia, or `goal` is hopeless."""
@@ -150,7 +155,7 @@ class _Stages:
             del splits  # twice the size of the centers
             lloyd.assign(centers)
             yield False
-            yield from self._descend(self._rough_fall, n_reserved, goal=before)
+            yield from self._descend(self._fall_to_judge(len(swaps)), n_reserved, goal=before)
 
             fall = 1 - self._inertia() / before
             fall_per_swap = fall * n_units / len(swaps)
