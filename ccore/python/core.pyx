@@ -14,7 +14,7 @@ from cpython.buffer cimport (
     PyObject_GetBuffer,
 )
 from cpython.pycapsule cimport PyCapsule_GetPointer
-from libc.stdint cimport int16_t, int32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport getenv
 from libc.string cimport memcpy, memset, strchr
 
@@ -116,6 +116,7 @@ include "units.pxi"
 include "online.pxi"
 include "art.pxi"
 include "schedule.pxi"
+include "shuffle.pxi"
 include "engine.pxi"
 include "plain.pxi"
 include "one_row.pxi"

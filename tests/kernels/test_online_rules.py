@@ -1,4 +1,4 @@
-"""The drivers refuse what a rule does not support, and a geometry that they do not know."""
+"""What the online driver refuses and how it shuffles; and a geometry that is not known."""
 
 import numpy as np
 import pytest
@@ -44,3 +44,12 @@ def test_an_unknown_geometry_is_refused(dtype):
     network = Network("rings", np.empty((0, 3), dtype))
     with pytest.raises(ValueError, match=r"'rings' is unknown.*add_geometry.*module.pxi"):
         core.resonate(rows, network, None, np.empty(4, np.intp), 0)
+
+
+@pytest.mark.parametrize("bits", [np.random.PCG64, np.random.MT19937, np.random.Philox])
+@pytest.mark.parametrize("count", [0, 1, 2, 3, 256, 257, 258, 5000])
+def test_rows_are_shuffled_as_by_numpy(bits, count):
+    ours, theirs = (np.random.Generator(bits(count)) for _ in range(2))
+    order = 3 * np.arange(count, dtype=np.intp)
+    assert core.shuffled(order, ours).tolist() == theirs.permutation(order).tolist()
+    assert ours.random() == theirs.random()

@@ -121,7 +121,7 @@ cdef enum:
 cdef enum:
     LEAST_BYTES_PER_AGREEMENT = 40_000  # of a thread's units; with less, lockstep does not pay
     LEAST_STEPS_IN_LOCKSTEP = 65  # fewer do not repay the gathering of the threads
-    STEPS_AHEAD = 4  # by which a row is prefetched
+    STEPS_AHEAD = 8  # by which a row is prefetched
     LEAST_FEATURES_TO_SKIP_MOVES = 8  # with fewer, a move by zero is cheaper than a wrong branch
     LEAST_VECTORS_ROWWISE = 8  # of features; with fewer, the sum over a score's lanes costs more
     MOST_SHORT_LINES = 8  # of a map, each under half a vector, for the Gaussian as a product

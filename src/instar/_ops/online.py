@@ -17,3 +17,4 @@ learn_fuzzily = core.learn_fuzzily
 learn_instar = core.learn_instar
 renewal_length = core.renewal_length
 schedule_values = core.schedule_values
+shuffled = core.shuffled

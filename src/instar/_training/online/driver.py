@@ -13,6 +13,7 @@ from instar._data.features import Features
 from instar._data.intake import Part
 from instar._data.sources import DOUBLE
 from instar._ops.feeding import Feeder
+from instar._ops.online import shuffled
 from instar._ops.rows import Rows, rows_with_gaps
 from instar._training.batch.driver import measure
 from instar._training.clock import Clock
@@ -34,7 +35,7 @@ def runs_of_steps(
         n_steps = min(n_steps, _CELLS_PER_RUN // n_targets + 1)
     step = first_step
     for part in data.parts() if shuffler is None else data.mixed_parts(shuffler):
-        order = part.present if shuffler is None else shuffler.permutation(part.present)
+        order = part.present if shuffler is None else shuffled(part.present, shuffler)
         for start in range(0, len(order), n_steps):
             run = order[start : start + n_steps]
             yield part, run, np.arange(step, step + len(run), dtype=np.float64)
