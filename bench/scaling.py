@@ -19,6 +19,7 @@ from bench import datasets
 from bench.contenders import common_start
 from instar._base.runtime import core
 
+MOST_IN_LOCKSTEP = 16  # threads
 MANY_CORES = (16, 64)
 
 MODELS = {
@@ -118,6 +119,25 @@ def serial_shares() -> None:
                 f"| {name} | {title} | {run.seconds:.2f} | {run.serial_share():.1%} | {speeds} |",
                 flush=True,
             )
+
+
+def serial_shares_of_steps() -> None:
+    """ART's loops are timed. Lockstep is no loop, so its share follows from two threads' gain."""
+    estimates = (f"Speed on {n_cores} cores, estimated" for n_cores in MANY_CORES)
+    print(header("Model", "Data", "One core, s", "Serial share", *estimates))
+    patches, fashion = datasets.patches()[:40_000], datasets.fashion()[:8_000]
+    for title, X, vigilance in ("patches", patches, 0.85), ("fashion", fashion, 0.6):
+        art = partial(instar.FuzzyART, vigilance, bounds=(0, 1), n_epochs=1)
+        run = timeline_of(lambda n, X=X, art=art: art(n_threads=n).fit(X))
+        rows = {"FuzzyART": (run.seconds, run.serial_share(), map(run.speed_on, MANY_CORES))}
+        som = partial(instar.SOM, (40, 40), algorithm="online", n_epochs=1, init=X[:1600])
+        one, two = (seconds(partial(som(n_threads=n).fit, X)) for n in (1, 2))
+        share = min(max(2 * two / one - 1, 0), 1)
+        speeds = (1 / (share + (1 - share) / min(n, MOST_IN_LOCKSTEP)) for n in MANY_CORES)
+        rows["SOM((40, 40)), online"] = one, share, speeds
+        for name, (alone, share, speeds) in rows.items():
+            cells = " | ".join(f"{speed:.1f}x" for speed in speeds)
+            print(f"| {name} | {title} | {alone:.2f} | {share:.1%} | {cells} |", flush=True)
 
 
 def small_fits_in_threads() -> None:
@@ -229,6 +249,7 @@ def dask_cluster() -> None:
 PARTS = {
     "rows": rows_and_threads,
     "serial": serial_shares,
+    "steps": serial_shares_of_steps,
     "small": small_fits_in_threads,
     "missing": missing_cells,
     "dask": dask_cluster,
