@@ -32,12 +32,13 @@ def test_a_stream_starts_from_one_row_a_unit(make, scale, cuts, dtype, rng, tmp_
 
 @pytest.mark.parametrize("cuts", [range(1, 40), [1, 4, 5, 30], [1]])
 @for_each(SUPERVISED_MAPS)
-def test_a_supervised_map_holds_the_targets_too(make, cuts, dtype, rng):
+def test_a_supervised_map_holds_the_targets_too(make, cuts, dtype, rng, tmp_path):
     X, y = blobs(rng, 40, dtype=dtype)[0], np.r_[5, 3, 9, 3, 1, rng.integers(9, size=35)]
     X[2] = np.nan
     model = make()
     for rows, targets in zip(np.split(X, cuts), np.split(y, cuts), strict=True):
-        model = pickle.loads(pickle.dumps(model.partial_fit(rows, targets)))
+        model.partial_fit(rows, targets).save(tmp_path / "model.npz")
+        model = pickle.loads(pickle.dumps(instar.load(tmp_path / "model.npz")))
     present = np.r_[0, 1, 3:7]
     announced = [[9]] if hasattr(model, "classes_") else []
     expected = make().partial_fit(X[present], y[present], *announced).partial_fit(X[7:], y[7:])
@@ -49,17 +50,44 @@ def test_a_supervised_map_holds_the_targets_too(make, cuts, dtype, rng):
 def test_while_a_supervised_map_holds_rows(rng, tmp_path):
     X = rng.normal(size=(9, 2))
     model = SOMRegressor(4).partial_fit(X[:1], X[:1])
-    for call in (lambda: model.predict(X), lambda: model.save(tmp_path / "model.npz")):
-        with pytest.raises(ValueError, match="holds 1 of the 4 rows"):
-            call()
+    model.save(tmp_path / "model.npz")
+    model = instar.load(tmp_path / "model.npz")
+    with pytest.raises(ValueError, match="holds 1 of the 4 rows"):
+        model.predict(X)
     with pytest.raises(ValueError, match="y has 1 columns, but the model has 2"):
         model.partial_fit(X, X[:, 0])
     assert model.fit(X, X[:, 0]).partial_fit(X, X[:, 0]).predict(X).shape == (9,)
 
     y = ["b", None, "a", "b", "a", None, "c", "a", "b"]
     model = SOMClassifier(4).partial_fit(X[:1], y[:1]).partial_fit(X[1:2], y[1:2])
+    model.save(tmp_path / "model.npz")
     expected = SOMClassifier(4).partial_fit(X[:4], y[:4]).partial_fit(X[4:], y[4:])
-    assert learned(model.partial_fit(X[2:], y[2:])) == learned(expected)
+    for each in (model, instar.load(tmp_path / "model.npz")):
+        assert learned(each.partial_fit(X[2:], y[2:])) == learned(expected)
+        assert_array_equal(each.predict(X), expected.predict(X))
+    with pytest.raises(ValueError, match="Every row with a label has a sample_weight of zero"):
+        SOMClassifier(4).partial_fit(X[:2], y[:2], sample_weight=[0, 1])
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "bad"),
+    [
+        (SOMClassifier, "held_labels", [0, 2]),
+        (SOMClassifier, "held_labels", [-1, -1]),
+        (SOMClassifier, "held_labels", [0]),
+        (SOMRegressor, "held_targets", [[0.0], [np.nan]]),
+        (SOMRegressor, "held_targets", [[0.0], [1e300]]),
+        (SOMRegressor, "held_targets", [[0.0, 1.0], [0.0, 1.0]]),
+    ],
+)
+def test_damaged_held_targets_are_refused(kind, name, bad, tmp_path):
+    path = tmp_path / "model.npz"
+    kind(4).partial_fit([[0], [1]], [3, 5]).save(path)
+    with np.load(path) as file:
+        arrays = dict(file) | {name: np.array(bad)}
+    np.savez(path, **arrays)
+    with pytest.raises(ValueError, match=f"damaged.*({name}|y )"):
+        instar.load(path)
 
 
 def test_while_rows_are_held(rng):

@@ -272,8 +272,7 @@ class Learner(Transformer, Counting, Reporter):
 
     def _restore(self, file: Reader) -> None:
         if file.has("held_rows"):
-            metric = file.choice("metric", self._metrics)
-            self._held = HeldRows.read(file, self, metric, self._accepts)
+            self._held = read_held(self, file)
         else:
             self._read(file)
 
@@ -310,6 +309,10 @@ def begin_holding(
         raise shortage  # a first chunk fixes the levels, and a few rows would lack some
     n_rows = features.open_to_learn(source, model.n_threads, sample_weight).counts.n_present
     return HeldRows.none(features, max(shortage.n_wanted, n_rows + 1))
+
+
+def read_held(model: Learner, file: Reader) -> HeldRows:
+    return HeldRows.read(file, model, file.choice("metric", model._metrics), model._accepts)
 
 
 def record_as_first_chunk(model: Learner, source: Source, sample_weight: ArrayLike | None) -> None:

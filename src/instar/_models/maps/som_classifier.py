@@ -32,6 +32,7 @@ from instar._training.spreading import spread_labels
 from instar._training.unit_answers import bin_sums
 
 _LEAST_SHARE_TO_SMOOTH = 0.5  # of the rows with a label, for the lattice to serve, as with all
+_NO_LABEL_COUNTS = "Every row with a label has a sample_weight of zero, or is wholly missing"
 
 
 class SOMClassifier(SupervisedMap, Classifier):
@@ -128,7 +129,10 @@ class SOMClassifier(SupervisedMap, Classifier):
             self._label_weights = np.zeros(2)
         elif len(known) < len(self.classes_):
             self._make_room(class_numbers(self.classes_, known))
-        return self._take_chunk(source, lesson, sample_weight)
+        self._take_chunk(source, lesson, sample_weight)
+        if self._held is not None and np.asarray(self._held.targets).max() < 0:
+            raise ValueError(_NO_LABEL_COUNTS)  # now, or the chunk that ends the holding would be
+        return self
 
     def _learn_lesson(self, X: TableLike, lesson: Lesson, sample_weight: ArrayLike | None) -> Self:
         self._learn_chunk(X, lesson, sample_weight)
@@ -197,9 +201,7 @@ class SOMClassifier(SupervisedMap, Classifier):
         more = bin_sums((numbers < 0).astype(np.intp), weights, 2)
         self._label_weights = np.add(self._label_weights, more)
         if not self._label_weights[0]:
-            raise ValueError(
-                "Every row with a label has a sample_weight of zero, or is wholly missing"
-            )
+            raise ValueError(_NO_LABEL_COUNTS)
 
     @property
     def _labeled_share(self) -> float:
@@ -213,6 +215,17 @@ class SOMClassifier(SupervisedMap, Classifier):
         return links and spread_labels(
             links, sums, self._labeled_share, thread_count(self.n_threads)
         )
+
+    def _write_held_targets(self, file: Writer, targets: Indices) -> None:
+        self._write_classes(file)
+        file.put_indices("held_labels", targets)
+
+    def _read_held_targets(self, file: Reader, n_rows: int) -> Indices:
+        self._read_classes(file)
+        self._label_weights = np.zeros(2)
+        numbers = file.indices("held_labels", (n_rows,), len(self.classes_), least=-1)
+        require(numbers.max() >= 0, "held_labels")
+        return numbers
 
     def _write(self, file: Writer) -> None:
         super()._write(file)

@@ -122,6 +122,14 @@ class SOMRegressor(SupervisedMap):
         tags.regressor_tags, tags.target_tags.multi_output = RegressorTags(poor_score=True), True
         return tags
 
+    def _write_held_targets(self, file: Writer, targets: Floats) -> None:
+        file.put(held_targets=targets, is_flat=self._is_flat)
+
+    def _read_held_targets(self, file: Reader, n_rows: int) -> Floats:
+        self._is_flat = file.value("is_flat", bool)
+        targets = file.floats("held_targets", (n_rows, 1 if self._is_flat else None))
+        return read_values(targets, n_rows)[0]
+
     def _write(self, file: Writer) -> None:
         super()._write(file)
         file.put(is_flat=self._is_flat)

@@ -20,11 +20,12 @@ from instar._data.sources import Source
 from instar._data.weights import read_weights
 from instar._files.fields import Reader, Writer, require
 from instar._files.storage import read_model, write_model
-from instar._models.base.estimator import Estimator, features_of, not_fitted
+from instar._models.base.estimator import Estimator, features_of
 from instar._models.base.feed import Feed, Learned, TakeTarget
 from instar._models.base.learner import (
     after_feed,
     begin_holding,
+    read_held,
     record_as_first_chunk,
     room_for_feed,
 )
@@ -198,9 +199,25 @@ class SupervisedMap(MapSettings, Estimator):
         return self
 
     def _store(self, file: Writer) -> None:
-        if self._held is not None:  # a file has no place for their targets
-            raise not_fitted(self)
-        self._write(file)
+        if self._held is None:
+            self._write(file)
+        else:
+            self._held.write(file)
+            self._write_held_targets(file, np.asarray(self._held.targets))
+
+    def _restore(self, file: Reader) -> None:
+        if file.has("held_rows"):
+            held = read_held(self._new_map(), file)
+            self._held = held._replace(targets=self._read_held_targets(file, len(held.rows)))
+        else:
+            self._read(file)
+
+    def _write_held_targets(self, file: Writer, targets: NDArray[Any]) -> None:
+        """With what gives them their meaning."""
+        raise NotImplementedError
+
+    def _read_held_targets(self, file: Reader, n_rows: int) -> NDArray[Any]:
+        raise NotImplementedError
 
     def _write(self, file: Writer) -> None:
         super()._write(file)
