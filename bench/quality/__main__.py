@@ -11,6 +11,7 @@ MEASURES = [
     "clusters",
     "count",
     "inertia",
+    "index",
     "segments",
     "segment_times",
     "imputation",

@@ -107,7 +107,9 @@ class _Stages:
         """After each, whether it was the last needed."""
         # The last pass is always a plain one, and the swaps leave a quarter for the final descent.
         n_reserved = 1 + self.n_passes_left // 4
-        yield from self._descend(self._fall_to_judge(len(self._lloyd.centers) // _UNITS_PER_SWAP), 1)
+        yield from self._descend(
+            self._fall_to_judge(len(self._lloyd.centers) // _UNITS_PER_SWAP), 1
+        )
         yield from self._try_swaps(n_reserved)
         if self._hartigan_pays():
             yield from self._move_single_rows()
