@@ -86,7 +86,9 @@ cdef class Batch:
         cdef Summary summary = summary_in(&self.table, self.n_units, means, cell_weights, totals)
         cdef Route route = BY_SCREENS
         self.begin_step()
-        cdef void* python = leave_python(self.table.n_rows, self.table.n_features, self.n_units)
+        # A later step passes over most units, and counts only the rows that have moved.
+        cdef Py_ssize_t n_rows = self.table.n_rows // (1 if self.route is None else 4)
+        cdef void* python = leave_python(n_rows, self.table.n_features, self.n_units)
         status = self.kernels.step_batch(
             &caller.team, self.handle, units, measures, &summary, &route
         )

@@ -153,6 +153,13 @@ cdef bint any_stale(const Tally* kept) noexcept nogil:
     return False
 
 
+cdef void anchor_units(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Reading* job = <Reading*>context
+    cdef Py_ssize_t n_features = job.table.n_features, at = start * n_features
+    copy_centers(job.table, job.centers + at, stop - start, job.tally.anchors + at)
+    clear_peaks(job.tally, n_features, start, stop)
+
+
 cdef void mark_moved(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
     cdef const Reading* job = <Reading*>context
     cdef const Py_ssize_t* labels = job.labels
@@ -200,8 +207,7 @@ cdef Status update_tally(
     cdef Reading job = Reading(table, kept, labels, <const real*>centers, summary, False)
     cdef Status status = DONE
     if count != MOVES:
-        copy_centers(table, <const real*>centers, n_units, kept.anchors)
-        clear_peaks(kept, table.n_features, 0, n_units)
+        status = for_spans(team, anchor_units, &job, n_units, 32 * table.n_features, 1)
     elif not are_marked:
         status = for_spans(team, mark_moved, &job, table.n_rows, 8, CACHE_LINE)
     if status == DONE:

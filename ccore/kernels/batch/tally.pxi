@@ -259,7 +259,7 @@ cdef Status list_all_moved(Team* team, Counting* job, Arena* arena) noexcept nog
     job.counts = <Py_ssize_t*>take(arena, n_rows // LISTING_SPAN + 1, sizeof(Py_ssize_t))
     if arena.failed:
         return NO_MEMORY
-    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, job, n_rows, 4)
+    cdef Status status = for_spans_of(LISTING_SPAN, team, list_moved, job, n_rows, 16)
     if status != DONE:
         return status
     job.n_moved = 0
@@ -268,6 +268,10 @@ cdef Status list_all_moved(Team* team, Counting* job, Arena* arena) noexcept nog
         memmove(job.moved + job.n_moved, job.moved + start, count * sizeof(Py_ssize_t))
         job.n_moved += count
     return DONE
+
+
+cdef void clear_sums(void* sums, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    memset(<double*>sums + start, 0, (stop - start) * sizeof(double))
 
 
 cdef Status tally_marked(
@@ -292,7 +296,7 @@ cdef Status tally_marked(
     # A move takes a row from one sum and adds it to another: past half, a recount is less work.
     if count != MOVES or 2 * job.n_moved > table.n_rows:
         job.moved, job.n_moved = NULL, table.n_rows
-        memset(sums, 0, n_sums * sizeof(double))
+        for_short_spans(team, clear_sums, sums, n_sums, 32, SUMS_ALIGN)
 
     if n_features < LEAST_FEATURES_TO_SUM_BY_UNIT or n_units < LEAST_UNITS_TO_SUM_BY_UNIT:
         status = add_up(
