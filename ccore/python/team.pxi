@@ -27,15 +27,15 @@ cdef list timed_loops = None
 cdef bint run_timed(
     Team* team, Task task, void* job, Py_ssize_t n_tasks, int n_threads
 ) noexcept nogil:
-    cdef double start, seconds, total = 0, longest = 0
+    cdef double began = pool_clock(), start, end = began, longest = 0
     cdef Py_ssize_t index
     for index in range(n_tasks):
-        start = pool_clock()
+        start = end
         task(job, index, 0)
-        seconds = pool_clock() - start
-        total, longest = total + seconds, max(longest, seconds)
+        end = pool_clock()
+        longest = max(longest, end - start)
     with gil:
-        timed_loops.append((min(n_tasks, <Py_ssize_t>n_threads), total, longest))
+        timed_loops.append((min(n_tasks, <Py_ssize_t>n_threads), end - began, longest))
     return False
 
 

@@ -94,5 +94,7 @@ class Counting(PrototypeHolder):
 
 
 def _weights_won(part: Part, units: Floats) -> Floats:
-    winners = np.maximum(labels_for(part, units), 0)  # a row without one has no weight
+    winners = labels_for(part, units)
+    if part.observed is not None:
+        winners = np.maximum(winners, 0)  # a row without one has no weight
     return np.bincount(winners, part.weights, len(units)).astype(np.float64)
