@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bench.contenders import INSTALL
+
+_LEAST_SECONDS = 0.02  # for which a briefer call is repeated
 
 
 class Measurement(NamedTuple):
@@ -84,6 +87,9 @@ def _run(sender: Any, contender: Callable, data_file: Path, size: Any, n_repeats
         result = call()
         seconds = time.perf_counter() - start
         extra_bytes = None if before is None else _peak_memory() - before
+        # Resetting the peak leaves caches cold, which would be most of a brief call's time.
+        while time.perf_counter() - start < _LEAST_SECONDS:
+            seconds = min(seconds, timeit.timeit(call, number=1))
         sender.send(Measurement(seconds, extra_bytes, result))
 
 

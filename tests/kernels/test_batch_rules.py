@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 
 from instar import SOM, FuzzyCMeans, KMeans
 from instar._base.lattice import Lattice
+from instar._base.runtime import core
 from instar._ops.rules import smooth
 from instar._training import rounds
 
@@ -77,9 +78,34 @@ def test_a_gaussian_keeps_the_digits_of_its_far_tail(lattice, sigma, target, rng
     assert_close(smoothed[is_reached], pulls @ means[sources] / pulls.sum(axis=1, keepdims=True))
 
 
-@pytest.mark.parametrize("offset", [0, 1e2, 1e3, 1e4, 1e6, 1e13])
+@pytest.mark.parametrize("offset", [0, 1e2, 1e3, 1e4, 1e6, 1e7, 1e8, 1e13])
 def test_the_inertia_keeps_its_digits_far_from_the_origin(offset, rng):
     X = blobs(rng, 2000, 3, spread=2)[0] + offset
     model = KMeans(7, init=X[:7], max_iter=2).fit(X)
     exact = np.square(X - model.cluster_centers_[model.labels_]).sum()
     assert model.inertia_ == pytest.approx(exact, rel=1e-11)
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_empty_clusters_take_the_farthest_of_many_rows(n_threads, rng):
+    X = rng.normal(size=(50_000, 2))
+    far_rows = [49_999, 16_384, 16_383]
+    X[far_rows] = [[300, 0], [0, 200], [-100, 0]]
+    X[7] = [299, 0]  # which the first pick leaves near a center
+    start = np.array([[0, 0], [FAR, FAR], [FAR, FAR], [FAR, FAR]])
+    model = KMeans(4, init=start, max_iter=1, n_threads=n_threads).fit(X)
+    assert_array_equal(model.cluster_centers_[1:], X[far_rows])
+
+
+def test_timing_the_loops_changes_no_result(rng):
+    X = rng.normal(size=(20_000, 8))
+    plain = KMeans(30, init=X[:30], max_iter=3, n_threads=1).fit(X)
+    core.time_loops(loops := [])
+    try:
+        timed = KMeans(30, init=X[:30], max_iter=3, n_threads=16).fit(X)
+    finally:
+        core.time_loops(None)
+    assert_array_equal(timed.cluster_centers_, plain.cluster_centers_)
+    widths, totals, longest = np.transpose(loops)
+    assert 1 < widths.max() <= 16
+    assert (longest <= totals).all()
