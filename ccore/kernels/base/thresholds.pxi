@@ -115,6 +115,7 @@ cdef extern from *:
 # k-means++, and Hartigan's rule
 cdef enum:
     ROWS_PER_PAIR_TO_BOUND = 4  # a bound costs a distance for each pair of a centre and a trial
+    LEAST_SPANS_TO_SHARE = 4  # of a region
     UNITS_PER_ROW_AHEAD = 4  # the moves in a longer run would outdate most of what was found
 
 # Online steps. The last picks one of two ways to a map's Gaussian, and so its last bits.

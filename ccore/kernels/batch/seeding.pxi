@@ -24,6 +24,7 @@ cdef struct Regions:
     Region* all
     Region** busy
     Seeding* workers
+    Seeding shared  # by all of them
     const double* draws
 
 
@@ -80,19 +81,45 @@ cdef Status cut_into_regions(
     return release(&arena, DONE)
 
 
-cdef void renew_proposal(
-    void* context, Py_ssize_t start, Py_ssize_t stop, int worker
+cdef Status renew_proposal(
+    Team* team, Seeding* job, Region* region, const double* draws
 ) noexcept nogil:
-    cdef const Regions* regions = <Regions*>context
-    cdef Region* region = regions.busy[start]
-    cdef Seeding* job = regions.workers + worker
-    cdef Team alone = lone_team()
+    """Keep a region's proposal, if it has one, and hold its next round."""
+    cdef Status status = DONE
     job.field = region.field
     if region.proposal.row < 0:
         sum_potentials(job)
     else:
-        keep_proposal(&alone, job, region.proposal)
-    propose(&alone, job, regions.draws + region.unit * job.trials.n_units, &region.proposal)
+        status = keep_proposal(team, job, region.proposal)
+    if status != DONE:
+        return status
+    return propose(team, job, draws + region.unit * job.trials.n_units, &region.proposal)
+
+
+cdef void renew_alone(void* context, Py_ssize_t start, Py_ssize_t stop, int worker) noexcept nogil:
+    cdef const Regions* regions = <Regions*>context
+    cdef Team alone = lone_team()
+    renew_proposal(&alone, regions.workers + worker, regions.busy[start], regions.draws)
+
+
+cdef Status renew_busy(
+    Team* team, Regions* regions, Py_ssize_t n_busy, Py_ssize_t cost
+) noexcept nogil:
+    """Threads share the rows of a large region, and take the small regions one each."""
+    cdef Py_ssize_t at, size, n_small = 0, n_rows = 0
+    cdef Status status = DONE
+    for at in range(n_busy):
+        n_rows += regions.busy[at].field.n_rows
+    for at in range(n_busy):
+        size = regions.busy[at].field.n_rows
+        if size * team.n_threads <= n_rows or size < LEAST_SPANS_TO_SHARE * SEEDING_SPAN:
+            regions.busy[n_small] = regions.busy[at]
+            n_small += 1
+        elif status == DONE:
+            status = renew_proposal(team, &regions.shared, regions.busy[at], regions.draws)
+    if status != DONE or n_small == 0:
+        return status
+    return for_spans_of(1, team, renew_alone, regions, n_small, cost)
 
 
 cdef Py_ssize_t choose_regions(
@@ -129,6 +156,7 @@ cdef Status seed_by_regions(
     cdef Team alone = lone_team()
     cdef Regions regions
     regions.draws = draws
+    take_seeding(&regions.shared, &arena, table, whole.fillers, whole.trials.n_units, team)
     regions.all = <Region*>take(&arena, n_regions, sizeof(Region))
     regions.busy = <Region**>take(&arena, n_regions, sizeof(Region*))
     regions.workers = <Seeding*>take(&arena, n_workers, sizeof(Seeding))
@@ -144,7 +172,7 @@ cdef Status seed_by_regions(
 
     cdef Status status = cut_into_regions(team, whole, chosen, n_regions, regions.all)
     while status == DONE and n_busy > 0 and whole.n_centers < n_units:
-        status = for_spans_of(1, team, renew_proposal, &regions, n_busy, cost)
+        status = renew_busy(team, &regions, n_busy, cost)
         if status == DONE:
             n_busy = choose_regions(&regions, n_regions, whole.n_centers, n_units, chosen)
             whole.n_centers += n_busy

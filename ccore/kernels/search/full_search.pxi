@@ -81,12 +81,14 @@ cdef Status search_listed(
     cdef Arena arena = Arena(NULL, False)
     cdef ListedSearch job
     cdef Codebook* book = &job.search.book
+    cdef Table like = table[0]  # so that blocks are taken for the listed rows alone
+    like.n_rows = n_listed
     job.rows = rows
     job.search.table = table
     job.search.n_nearest = 1
     job.search.winners = winners
     job.search.distances = NULL
-    job.search.blocks = open_direct(book, &arena, table, centers, n_units, WINNERS, team)
+    job.search.blocks = open_direct(book, &arena, &like, centers, n_units, WINNERS, team)
     if arena.failed:
         return release(&arena, NO_MEMORY)
     return release(&arena, for_spans(
