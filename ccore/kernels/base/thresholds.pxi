@@ -124,7 +124,7 @@ cdef enum:
     LEAST_STEPS_IN_LOCKSTEP = 65  # fewer do not repay the gathering of the threads
     STEPS_AHEAD = 8  # by which a row is prefetched
     LEAST_FEATURES_TO_SKIP_MOVES = 8  # with fewer, a move by zero is cheaper than a wrong branch
-    LEAST_VECTORS_ROWWISE = 8  # of features; with fewer, the sum over a score's lanes costs more
+    LEAST_FEATURES_ROWWISE = 128  # with fewer, the sum over a score's lanes costs what is saved
     MOST_SHORT_LINES = 8  # of a map, each under half a vector, for the Gaussian as a product
 
 # Resonance

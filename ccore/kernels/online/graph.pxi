@@ -83,20 +83,18 @@ cdef inline void use_edge(
     graph.uses[used] += weight
     graph.ages[slot_of(graph, runner_up, winner)] = 0
 
-    # In arrays of their own, which cannot overlap, compilers take the slots side by side.
+    # By way of arrays of their own, which cannot overlap, compilers take the slots side by side.
     cdef Py_ssize_t first = winner * EDGES_PER_UNIT
-    cdef int32_t neighbors[EDGES_PER_UNIT]
-    cdef int32_t ages[EDGES_PER_UNIT]
+    cdef const int32_t* neighbors = graph.neighbors + first
+    cdef int32_t* ages = graph.ages + first
     cdef int32_t overdue[EDGES_PER_UNIT]
-    cdef int32_t is_aging
+    cdef int32_t is_aging, max_age = graph.max_age
     cdef int slot
-    memcpy(neighbors, graph.neighbors + first, sizeof(neighbors))
-    memcpy(ages, graph.ages + first, sizeof(ages))
     for slot in range(EDGES_PER_UNIT):
         is_aging = (neighbors[slot] >= 0) & (neighbors[slot] != <int32_t>runner_up)
-        ages[slot] = (ages[slot] + 1) & -is_aging
-        overdue[slot] = ages[slot] - graph.max_age
-    memcpy(graph.ages + first, ages, sizeof(ages))
+        overdue[slot] = ((ages[slot] + 1) & -is_aging) - max_age
+    for slot in range(EDGES_PER_UNIT):
+        ages[slot] = overdue[slot] + max_age
     cdef uint64_t too_old = ALL_SLOTS ^ slots_not_above(overdue, 0)
     while too_old:
         drop_edge(graph, first + lowest_bit(too_old))

@@ -5,7 +5,7 @@
 # strip it would take all its fellows through the cache.
 
 cdef inline bint suits_rowwise(const Codebook* book) noexcept nogil:
-    return book.metric == EUCLIDEAN and book.n_features >= LEAST_VECTORS_ROWWISE * LANES
+    return book.metric == EUCLIDEAN and book.n_features >= LEAST_FEATURES_ROWWISE
 
 
 cdef inline real* cells_of_unit(const Codebook* book, Py_ssize_t unit) noexcept nogil:
