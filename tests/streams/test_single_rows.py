@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pytest
 from helpers import METRICS, blobs
-from models import MODELS, for_each, learned
+from models import MODELS, PROTOTYPE_MODELS, SUPERVISED_MAPS, for_each, learned
 from numpy.testing import assert_array_equal
 
 import instar
@@ -216,6 +216,27 @@ def test_edits_in_place_between_rows_are_followed(rng):
     model = fed(partial(KMeans, 3), X, y)
     model.cluster_centers_[2] = 1000
     assert model.partial_fit(X[:1]).predict([[999] * 5]) == 2
+
+
+@for_each(PROTOTYPE_MODELS)
+def test_new_centers_leave_the_reports_on_the_last_row_alone(make, rng, tmp_path):
+    X, y = stream(rng, 30)
+    model, expected = fed(make, X, y), fed(make, X, y)
+    model.partial_fit(X[:1])
+    expected.partial_fit(np.ma.array(X[:1]))
+    for each in (model, expected):
+        each.cluster_centers_ = each.cluster_centers_[::-1] + 1
+    assert fields(model, tmp_path) == fields(expected, tmp_path)
+
+
+@for_each(SUPERVISED_MAPS)
+def test_a_map_that_was_read_between_rows_goes_its_own_way(make, rng, tmp_path):
+    X, y = stream(rng, 30)
+    model, expected = fed(make, X, y), fed(make, X, y)
+    earlier = model.som_
+    model.partial_fit(X[:1], y[:1])
+    earlier.fit(X[:, :2])
+    assert fields(model, tmp_path) == fields(expected.partial_fit(X[:1], y[:1]), tmp_path)
 
 
 @for_each(MODELS)

@@ -11,6 +11,7 @@ from instar._data.features import Features
 from instar._files.fields import Reader, Writer, require
 from instar._models.base.estimator import Estimator, not_fitted
 from instar._models.base.feed import Feed, Learned
+from instar._models.base.reports import settle_reports
 from instar._ops.rows import as_units
 from instar._training.link_log import LinkLog
 from instar._training.links import Links
@@ -121,6 +122,7 @@ class PrototypeHolder(Estimator):
     @cluster_centers_.setter
     def cluster_centers_(self, centers: TableLike) -> None:
         with self._lock:
+            settle_reports(self)
             self._prototypes = prototypes_of(self).moved_to(centers)
             if self._link_log is not None:
                 self._link_log = LinkLog()

@@ -35,6 +35,16 @@ class Reporter(Estimator):
         self.__dict__.pop("_latest_row", None)
 
 
+def settle_reports(model: Estimator) -> None:
+    """Work out any that were deferred, before an edit changes what they would say."""
+    if isinstance(model, Reporter) and hasattr(model, "_latest_row"):
+        reports = {
+            name: getattr(model, name) for name in model._report_names if hasattr(model, name)
+        }
+        vars(model).update(reports)
+        model._drop_latest_row()
+
+
 class Report(Learned[Value]):
     """Reading it does not close a feed."""
 

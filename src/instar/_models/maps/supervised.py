@@ -151,7 +151,8 @@ class SupervisedMap(MapSettings, Estimator):
         room = min(room, room_for_feed(self.som_))
         if not room or _share_of_targets(self.supervision):  # each chunk changes the guide
             return None
-        self._averages = self._averages.copy()
+        # The user may hold the map as it was, and go on to change it.
+        self.som_, self._averages = copy.copy(self.som_), self._averages.copy()
         trainer = trainer_with_targets(self.som_, room, Targets(targets, self._averages))
         return Feed(trainer.feeder(self._features, room), trainer, take_target)
 
