@@ -59,6 +59,17 @@ def test_seeding_in_stages_follows_the_reference(metric, form, n_units, target, 
         assert_close(found, expected, dtype)
 
 
+def test_a_region_that_holds_most_rows_is_cut_anew(target, dtype, monkeypatch):
+    X, weights, _, _ = table("euclidean", "plain", 700, 7, dtype)
+    X[:30] *= 2**20  # which take the whole of the first stage
+    draws = np.random.default_rng(1).random((259, 1))
+    rows = make_rows(X, "euclidean", 2, weights)
+    found = X[choose_seeds(rows, draws, may_copy=True)]
+    assert_array_equal(found, twin("anew", lambda: reference.kmeans_plus_plus(X, draws, weights)))
+    monkeypatch.setattr(reference.seeding, "MOST_PASSES_PER_CUT", 999)
+    assert (found != twin("once", lambda: reference.kmeans_plus_plus(X, draws, weights))).any()
+
+
 @pytest.mark.parametrize("n_leaves", [1, 2, 33, 150])
 @pytest.mark.parametrize(("metric", "form"), CASES)
 def test_the_tree_follows_the_reference(metric, form, n_leaves, target, dtype):

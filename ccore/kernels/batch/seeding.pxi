@@ -4,11 +4,15 @@
 # in stages, each of which multiplies their count. After the first, the centres so far cut the table
 # into regions, and a round is held within one region. Each has a proposal waiting, and those that
 # gain about as much as the best are kept, side by side.
+#
+# If far rows have taken the early centres, one region holds all the others, and each of its rounds
+# is a pass over the table. So a stage that has cost many passes cuts its regions anew.
 
 # These decide which rows are drawn, so the twin has them too.
 cdef enum:
     LEAST_UNITS_FOR_STAGES = 256
     MOST_GROWTH = 32  # in a stage
+    MOST_PASSES_PER_CUT = 128  # even regions need one for each step of growth
 
 cdef extern from *:
     const double LEAST_SHARE_OF_BEST_GAIN "0.5"
@@ -102,14 +106,21 @@ cdef void renew_alone(void* context, Py_ssize_t start, Py_ssize_t stop, int work
     renew_proposal(&alone, regions.workers + worker, regions.busy[start], regions.draws)
 
 
+cdef int64_t count_busy_rows(const Regions* regions, Py_ssize_t n_busy) noexcept nogil:
+    cdef Py_ssize_t at
+    cdef int64_t count = 0
+    for at in range(n_busy):
+        count += regions.busy[at].field.n_rows
+    return count
+
+
 cdef Status renew_busy(
     Team* team, Regions* regions, Py_ssize_t n_busy, Py_ssize_t cost
 ) noexcept nogil:
     """Threads share the rows of a large region, and take the small regions one each."""
-    cdef Py_ssize_t at, size, n_small = 0, n_rows = 0
+    cdef Py_ssize_t at, size, n_small = 0
+    cdef int64_t n_rows = count_busy_rows(regions, n_busy)
     cdef Status status = DONE
-    for at in range(n_busy):
-        n_rows += regions.busy[at].field.n_rows
     for at in range(n_busy):
         size = regions.busy[at].field.n_rows
         if size * team.n_threads <= n_rows or size < LEAST_SPANS_TO_SHARE * SEEDING_SPAN:
@@ -145,9 +156,10 @@ cdef Py_ssize_t choose_regions(
 
 
 cdef Status seed_by_regions(
-    Team* team, Seeding* whole, const double* draws, Py_ssize_t n_units, Py_ssize_t* chosen
+    Team* team, Seeding* whole, const double* draws, Py_ssize_t n_units, Py_ssize_t* chosen,
+    bint* has_rows_left,
 ) noexcept nogil:
-    """One stage: bring `whole.n_centers` up to `n_units`, as far as the rows allow."""
+    """One cut: bring `whole.n_centers` up to `n_units`, as far as the rows and the passes allow."""
     cdef Arena arena = Arena(NULL, False)
     cdef const Table* table = whole.table
     cdef Py_ssize_t at, n_regions = whole.n_centers, n_busy = n_regions
@@ -171,11 +183,16 @@ cdef Status seed_by_regions(
         regions.busy[at] = regions.all + at
 
     cdef Status status = cut_into_regions(team, whole, chosen, n_regions, regions.all)
-    while status == DONE and n_busy > 0 and whole.n_centers < n_units:
+    cdef int64_t n_visits_left = 0
+    if status == DONE:
+        n_visits_left = MOST_PASSES_PER_CUT * count_busy_rows(&regions, n_busy)
+    while status == DONE and n_busy > 0 and whole.n_centers < n_units and n_visits_left > 0:
         status = renew_busy(team, &regions, n_busy, cost)
         if status == DONE:
             n_busy = choose_regions(&regions, n_regions, whole.n_centers, n_units, chosen)
             whole.n_centers += n_busy
+            n_visits_left -= count_busy_rows(&regions, n_busy)
+    has_rows_left[0] = n_busy > 0
     return release(&arena, status)
 
 
@@ -229,8 +246,10 @@ cdef Status kmeans_plus_plus(
             break
         chosen[job.n_centers] = proposal.row
         status = keep_proposal(team, &job, proposal)
-    while status == DONE and job.n_centers == goal < n_units:
-        goal = min(goal * growth, n_units)
-        status = seed_by_regions(team, &job, draws, goal, chosen)
+    cdef bint has_rows_left = job.n_centers == goal
+    while status == DONE and has_rows_left and job.n_centers < n_units:
+        if job.n_centers == goal:
+            goal = min(goal * growth, n_units)
+        status = seed_by_regions(team, &job, draws, goal, chosen, &has_rows_left)
     report_rounded(table, job.blocks, threads_for(team, n_rows, row_cost(&job.trials)))
     return release(&arena, status)

@@ -21,6 +21,7 @@ from instar.reference.competition import (
 
 LEAST_CENTERS_FOR_STAGES = 256
 MOST_GROWTH = 32
+MOST_PASSES_PER_CUT = 128
 LEAST_SHARE_OF_BEST_GAIN = 0.5
 
 USUAL_CHILDREN = 16
@@ -46,7 +47,8 @@ def kmeans_plus_plus(
     """The greedy k-means++ start, given uniform `draws` of shape (n_centers, n_trials).
 
     From 256 centers on, they come in stages. In each, the centers so far cut the rows into
-    regions, which hold their rounds apart. Distances are Euclidean under every metric but cosine.
+    regions, which hold their rounds apart, and are cut anew once those have cost many passes.
+    Distances are Euclidean under every metric but cosine.
     """
     metric = "cosine" if metric == "cosine" else "euclidean"
     X = as_seen_by(metric, X)
@@ -66,20 +68,30 @@ def kmeans_plus_plus(
             proposals.append(_Proposal(gain, trial, outcome))
         return max(proposals, key=lambda proposal: proposal.gain, default=None)
 
-    centers = [drawn_row(np.arange(len(X)), weights, draws[0, 0])]
-    for goal in _stages(len(draws)):
+    def cut_and_seed(goal: int) -> bool:
+        """Returns whether any row is left."""
         owners, squares = _nearest_squares(X, centers, metric)
-        regions = [np.flatnonzero(owners == unit) for unit in range(len(centers))]
+        regions = [np.flatnonzero((owners == unit) & (weights > 0)) for unit in range(len(centers))]
         # The first stage has one region, and there a round takes the draws of the center to come.
         ahead = int(len(regions) == 1)
+        n_visits_left = np.inf if ahead else MOST_PASSES_PER_CUT * sum(map(len, regions))
         waiting = [propose(rows, squares[rows], at + ahead) for at, rows in enumerate(regions)]
-        while len(centers) < goal and any(waiting):
+        while len(centers) < goal and n_visits_left > 0:
+            if not any(waiting):
+                return False
             bar = LEAST_SHARE_OF_BEST_GAIN * max(best.gain for best in waiting if best)
             for at, best in enumerate(waiting):
                 if best and best.gain >= bar and len(centers) < goal:
                     centers.append(best.center)
                     unit = min(len(centers) - 1 + ahead, len(draws) - 1)
                     waiting[at] = propose(regions[at], best.squares, unit)
+                    n_visits_left -= len(regions[at])
+        return True
+
+    centers, has_rows_left = [drawn_row(np.arange(len(X)), weights, draws[0, 0])], True
+    for goal in _stages(len(draws)):
+        while has_rows_left and len(centers) < goal:
+            has_rows_left = cut_and_seed(goal)
     return np.array(centers + centers[:1] * (len(draws) - len(centers)))
 
 

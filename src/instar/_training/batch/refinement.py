@@ -186,6 +186,8 @@ class _Stages:
         That matters where clusters have few rows, and then the sample has them all.
         """
         sample, data = self._sample, self._data
+        if not self._lloyd.state.can_repair:  # every row lies on a center
+            return False
         is_whole = sample.n_present == data.counts.n_present
         return is_whole and sample.observed is None and sample.metric == data.intake.metric
 
