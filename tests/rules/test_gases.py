@@ -83,6 +83,16 @@ def test_the_growing_gas_equals_its_twin(rows, max_units, n_features, dtype, tar
     assert_same_gas(model.partial_fit(X, sample_weight=weights), twin, dtype)
 
 
+def test_a_wide_gas_merges_units_without_edges_as_its_twin_does(dtype, target, rng):
+    X, start = rng.normal(size=(250, 131)).astype(dtype), rng.normal(size=(12, 131)).astype(dtype)
+    start[6:] *= 3  # which no row comes near
+    model = GrowingNeuralGas(12, split_every=5, learning_rate=0.1, max_age=4, init=start)
+    twin = reference.GrowingNeuralGas(start, 4)
+    twin.learn(X, 0.1, 12, 5)
+    assert_same_gas(model.partial_fit(X), twin, dtype)
+    assert_allclose(model.counts_, [unit.wins for unit in twin.units])
+
+
 def test_an_old_gas_rests_as_its_twin_does(target, rng):
     X = rng.normal(size=(3300, 2))
     X[1000:, 0] += 8

@@ -73,9 +73,13 @@ cdef void dismiss_crew(Learner* learner) noexcept nogil:
         learner.crew = NULL
 
 
+cdef inline real share_sweep(Learner* learner, const Sweep* job) noexcept nogil:
+    return run_sweep(job) if learner.crew == NULL else lead_sweep(learner, job)
+
+
 cdef inline real sweep(
     Metric metric, Learner* learner, const real* row, const real* next_row
 ) noexcept nogil:
     """Move the units towards `row`, if any, and score them for `next_row`. Returns the least."""
     cdef Sweep job = sweep_of(metric, learner, row, next_row)
-    return run_sweep(&job) if learner.crew == NULL else lead_sweep(learner, &job)
+    return share_sweep(learner, &job)

@@ -88,7 +88,16 @@ cdef void place_between(
     fetch_units(learner, unit, unit + 1)  # as it was rounded
 
 
-cdef Py_ssize_t nearest_other(const Learner* learner, Py_ssize_t unit) noexcept nogil:
+cdef Py_ssize_t nearest_other(Learner* learner, Py_ssize_t unit) noexcept nogil:
+    """A unit that lies rowwise can stand as the row of a sweep, which overwrites the scores."""
+    cdef Sweep job
+    cdef real second
+    if learner.is_rowwise:
+        job = sweep_of(EUCLIDEAN, learner, NULL, cells_of_unit(&learner.book, unit))
+        job.is_masked = False
+        second = second_score(learner, share_sweep(learner, &job))
+        if is_sound(second):
+            return runner_up_at(learner, unit, second)
     cdef Py_ssize_t other, nearest = -1
     cdef double square, least = INFINITY
     for other in range(learner.book.n_units):
@@ -111,7 +120,7 @@ cdef inline void weigh_merger(
 
 
 cdef Merger cheapest_merger(
-    const Learner* learner, const GrowingGasSettings* settings, Py_ssize_t worst
+    Learner* learner, const GrowingGasSettings* settings, Py_ssize_t worst
 ) noexcept nogil:
     """A unit without edges may have been left between groups, so only its own wins count.
 
@@ -237,7 +246,7 @@ cdef inline void growing_gas_step(
     interval = min(interval, settings.most_interval)
     if settings.n_waited[0] >= interval:
         settings.n_waited[0] = 0
-        if grow(learner, settings, interval):
+        if grow(learner, settings, interval) or learner.is_rowwise:  # see `nearest_other`
             least = sweep(learner.book.metric, learner, NULL, cells)
     settings.n_waited[0] += 1
 
