@@ -39,6 +39,7 @@ _UNITS_PER_SWAP = 16  # in the first round, as a rule
 _CUTS, _PEELS = 0, 1  # the ways to split a cell
 _MOST_FAILURES = 3  # of each way
 _SWAPS_PER_FAILURE = 4  # a failure of many swaps says more than one of few
+_UNITS_PER_FAILURE = 80  # and among many units it costs more
 _FADING = 0.7  # of the appeal of a swap that has failed alone
 _HOPELESS_ITERATIONS = 8  # a trial is given up if it would need more, at its present pace
 _ROUNDING = 1e-10  # a fall under this share of the inertia decides nothing
@@ -168,7 +169,8 @@ class _Stages:
             is_worthwhile = fall_per_swap > _WORTHWHILE_FALL and fall > self._round_fall
             if is_worthwhile or fall_per_swap > _CLEAR_FALL:
                 continue
-            n_failures[way] += max(1, len(swaps) // _SWAPS_PER_FAILURE)
+            weight = max(len(swaps) // _SWAPS_PER_FAILURE, n_units // _UNITS_PER_FAILURE)
+            n_failures[way] += max(1, weight)
             most_swaps[way] = max(1, len(swaps) // 2)
             if len(swaps) == 1:  # so that another is tried next
                 removed, partner, split = swaps[0]
