@@ -12,7 +12,7 @@
 # A geometry's file ends with a function that calls `add_geometry`.
 
 cdef enum:
-    PANEL_ROWS = (32 + GROUP - 1) // GROUP * GROUP
+    PANEL_ROWS = (32 + TILE_LANES - 1) // TILE_LANES * TILE_LANES
     TILE_CATEGORIES = 4
     MOST_GEOMETRIES = 16
 
@@ -139,9 +139,9 @@ cdef inline void overlap_rows(
     Py_ssize_t r, Py_ssize_t category, double* overlaps,
 ) noexcept nogil:
     r -= r % LANES
-    while r + GROUP - LANES < inputs.n_rows:
+    while r + TILE_LANES - LANES < inputs.n_rows:
         overlap_tile(term, slope, TILE_VECS, n_categories, network, inputs, r, category, overlaps)
-        r += GROUP
+        r += TILE_LANES
     while r < inputs.n_rows:
         overlap_tile(term, slope, 1, n_categories, network, inputs, r, category, overlaps)
         r += LANES

@@ -18,7 +18,7 @@ cdef bint score_angles(
     cdef vec units, mask, bias, along, score, zero = v_set(0), two = v_set(2), shortest = two
     cdef vec slope = v_set(-2 * sqrt(stretch_of(table, row)))
     cdef int v
-    for first from 0 <= first < book.n_units by GROUP:
+    for first from 0 <= first < book.n_units by TILE_LANES:
         for v in range(TILE_VECS):
             unit = min(first + v * LANES, (book.n_units - 1) // LANES * LANES)
             strips[v] = book.panel + unit * n_features

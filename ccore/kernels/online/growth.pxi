@@ -4,7 +4,7 @@
 cdef inline void count_units(Learner* learner, Py_ssize_t n_units) noexcept nogil:
     """A rule's `open` calls this last, so that all scratch has room for every unit."""
     learner.book.n_units = n_units
-    learner.book.n_groups = (n_units + GROUP - 1) // GROUP
+    learner.book.n_tiles = (n_units + TILE_LANES - 1) // TILE_LANES
 
 
 cdef inline double* center_of(const Learner* learner, Py_ssize_t unit) noexcept nogil:

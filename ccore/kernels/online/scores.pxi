@@ -71,7 +71,7 @@ cdef inline Py_ssize_t first_unit_at(const Learner* learner, real least) noexcep
     """The first of this thread's units that has the least score."""
     cdef vec limit = v_set(least)
     cdef Py_ssize_t band = first_band_within(learner, limit, -1)
-    return unit_in_band(learner, band, group_bits(learner.scores + band * BAND, BAND_VECS, limit))
+    return unit_in_band(learner, band, bits_within(learner.scores + band * BAND, BAND_VECS, limit))
 
 
 cdef inline Py_ssize_t runner_up_at(
@@ -80,8 +80,8 @@ cdef inline Py_ssize_t runner_up_at(
     """The first other unit that has the second score; or the winner, if it is alone."""
     cdef vec limit = v_set(second)
     cdef Py_ssize_t own = winner // BAND, band = first_band_within(learner, limit, own)
-    cdef uint64_t own_bits = group_bits(learner.scores + own * BAND, BAND_VECS, limit)
-    cdef uint64_t bits = group_bits(learner.scores + band * BAND, BAND_VECS, limit)
+    cdef uint64_t own_bits = bits_within(learner.scores + own * BAND, BAND_VECS, limit)
+    cdef uint64_t bits = bits_within(learner.scores + band * BAND, BAND_VECS, limit)
     own_bits &= ~(<uint64_t>1 << winner % BAND)
     cdef uint64_t is_own = -<uint64_t>((own_bits != 0) & (own <= band))
     return unit_in_band(learner, band ^ (band ^ own) & is_own, bits ^ (bits ^ own_bits) & is_own)
@@ -95,7 +95,7 @@ cdef Py_ssize_t list_units(const Learner* learner, real limit) noexcept nogil:
     cdef Py_ssize_t first, count = 0
     cdef uint64_t bits
     for first from 0 <= first < learner.book.n_units by BAND:
-        bits = group_bits(learner.scores + first, BAND_VECS, v_set(limit))
+        bits = bits_within(learner.scores + first, BAND_VECS, v_set(limit))
         while bits:
             shortlist[count] = first + lowest_bit(bits)
             count += 1

@@ -51,7 +51,7 @@ cdef inline double score_chords(
     cdef vec shortest = one, least_upper = beyond, least_lower = beyond, widest = v_set(0)
     cdef Py_ssize_t first, unit, gap, last_strip = (book.n_units - 1) // LANES * LANES
     cdef int v
-    for first from 0 <= first < book.n_units by GROUP:
+    for first from 0 <= first < book.n_units by TILE_LANES:
         for v in range(TILE_VECS):
             strips[v] = book.panel + min(first + v * LANES, last_strip) * book.n_features
             lost[v] = v_set(0)

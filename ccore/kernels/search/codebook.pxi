@@ -4,8 +4,8 @@
 # feature by feature. A screen gives every unit a cheap score, and says by how much it may err.
 
 cdef enum:
-    GROUP = TILE_VECS * LANES  # the units of one direct tile
-    INT_GROUP = TILE_VECS * INT_LANES
+    TILE_LANES = TILE_VECS * LANES  # the units of one direct tile
+    INT_TILE_LANES = TILE_VECS * INT_LANES
 
 
 cdef enum Purpose:  # of the scores
@@ -20,9 +20,9 @@ cdef struct Codebook:
     bint has_gaps  # in the rows to be searched
     Py_ssize_t n_units
     Py_ssize_t n_features
-    Py_ssize_t n_padded  # units, in whole groups
+    Py_ssize_t n_padded  # units, in whole tiles
     double* exact  # (n_units, n_features); at unit length under COSINE
-    Py_ssize_t n_groups  # that hold units
+    Py_ssize_t n_tiles  # that hold units
     Purpose purpose
     # The direct screen
     real* panel
@@ -60,7 +60,7 @@ cdef struct Block:
     double any_doubts[MOST_BLOCK_ROWS]
     Py_ssize_t n_rounded  # of all the rows that it has held, those that took the rounded screen
     real* scores  # (capacity, n_padded)
-    real* lows  # (capacity, n_padded / TILE_VECS): each group's least score in each lane
+    real* lows  # (capacity, n_padded / TILE_VECS): each tile's least score in each lane
     real* staged  # (capacity, 2, n_features), for `staged_row`
     Py_ssize_t* gaps  # the missing features of one row
     int16_t* codes  # (capacity, n_features rounded up to even)
@@ -94,8 +94,8 @@ cdef void open_codebook(Codebook* book, const Table* table, Py_ssize_t n_units) 
     book.n_units = n_units
     book.n_features = table.n_features
     book.n_cells = table.n_features
-    book.n_padded = round_up(n_units, GROUP)
-    book.n_groups = (n_units + GROUP - 1) // GROUP
+    book.n_padded = round_up(n_units, TILE_LANES)
+    book.n_tiles = (n_units + TILE_LANES - 1) // TILE_LANES
 
 
 cdef inline double center_factor(const Codebook* book, const real* center) noexcept nogil:
@@ -212,7 +212,7 @@ cdef inline Py_ssize_t row_cost(const Codebook* book) noexcept nogil:
 
 
 cdef void pad_scores(real* scores, const Codebook* book, Py_ssize_t n_rows) noexcept nogil:
-    """Scores are read in whole groups, so those that no tile writes are set."""
+    """Scores are read in whole tiles, so those that no tile writes are set."""
     cdef Py_ssize_t r, unit
     for r in range(n_rows):
         for unit in range(round_up(book.n_units, LANES), book.n_padded):

@@ -142,9 +142,9 @@ cdef inline void direct_strips(
     Metric metric, bint masked, const Codebook* book, const real** rows, Block* block
 ) noexcept nogil:
     cdef Py_ssize_t unit, n_left
-    for unit from 0 <= unit < book.n_units by GROUP:
+    for unit from 0 <= unit < book.n_units by TILE_LANES:
         n_left = book.n_units - unit
-        if n_left > GROUP - LANES:
+        if n_left > TILE_LANES - LANES:
             direct_tiles(metric, masked, TILE_VECS, book, unit, rows, block)
         elif n_left <= LANES:
             direct_tiles(metric, masked, 1, book, unit, rows, block)

@@ -143,7 +143,7 @@ cdef Status group_units(
     cdef Arena arena = Arena(NULL, False)
     cdef Py_ssize_t n_features = like.n_features
     cdef Py_ssize_t n_leaves = min(n_units // USUAL_GROUP_SIZE, <Py_ssize_t>(2 * sqrt(n_units)))
-    cdef Py_ssize_t n_bounds = n_leaves * round_up(n_leaves, GROUP)
+    cdef Py_ssize_t n_bounds = n_leaves * round_up(n_leaves, TILE_LANES)
     cdef Grouping job
     cdef Table units
     job.groups = groups

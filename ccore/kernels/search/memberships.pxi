@@ -106,7 +106,7 @@ cdef inline const real* block_terms(
     cdef Py_ssize_t r
     for r in range(block.n_rows):
         v_store(
-            lanes + r * LANES, lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_groups)
+            lanes + r * LANES, lane_lows(block.lows + r * book.n_padded // TILE_VECS, book.n_tiles)
         )
     reduce_rows(False, lanes, block.n_rows, leasts)
     for r in range(block.n_rows):

@@ -81,12 +81,12 @@ cdef inline double nth_score(
     cdef const real* lows = block.lows + r * book.n_padded // TILE_VECS
     cdef vec least
     if n == 1 or 2 * n <= LANES:
-        least = lane_lows(lows, book.n_groups)
+        least = lane_lows(lows, book.n_tiles)
         for _ in range(n - 1):
             least = v_if_less(v_set(v_least(least)), least, least, v_set(INFINITY))
         return v_least(least)
     if 2 * n <= book.n_units // TILE_VECS:
-        return nth_least(lows, book.n_groups * LANES, n)
+        return nth_least(lows, book.n_tiles * LANES, n)
     return nth_least(block.scores + r * book.n_padded, round_up(book.n_units, LANES), n)
 
 
@@ -154,7 +154,7 @@ cdef bint rank_by_estimates(
 
 
 cdef inline void find_lone_winners(
-    const Codebook* book, Py_ssize_t n_groups, int n_vecs, Block* block, Py_ssize_t* winners
+    const Codebook* book, Py_ssize_t n_tiles, int n_vecs, Block* block, Py_ssize_t* winners
 ) noexcept nogil:
     """Give each row its winner where the screen leaves just one, and -1 where it is unresolved."""
     cdef Py_ssize_t r, n_rows = block.n_rows, n_padded = book.n_padded
@@ -162,14 +162,14 @@ cdef inline void find_lone_winners(
     cdef const real* scores = block.scores
     cdef const real* lows = block.lows
     for r in range(n_rows):
-        block.limits[r] = block.offsets[r] + v_least(lane_lows(lows + r * n_lows, n_groups))
+        block.limits[r] = block.offsets[r] + v_least(lane_lows(lows + r * n_lows, n_tiles))
     if goes_by_chord(book):
         for r in range(n_rows):
             block.limits[r] += block.least_doubts[r]
     widen_limits(block)
     for r in range(n_rows):
         winners[r] = lone_unit(
-            scores + r * n_padded, lows + r * n_lows, n_groups, n_vecs, block.limits[r]
+            scores + r * n_padded, lows + r * n_lows, n_tiles, n_vecs, block.limits[r]
         )
 
 
@@ -188,10 +188,10 @@ cdef Py_ssize_t resolve_block(const Search* job, Block* block) noexcept nogil:
         widen_limits(block)
     elif book.n_units <= LANES:
         find_lone_winners(book, 1, 1, block, winners)
-    elif book.n_groups == 1:
+    elif book.n_tiles == 1:
         find_lone_winners(book, 1, TILE_VECS, block, winners)
     else:
-        find_lone_winners(book, book.n_groups, TILE_VECS, block, winners)
+        find_lone_winners(book, book.n_tiles, TILE_VECS, block, winners)
     for r in range(block.n_rows):
         job.winners[block.rows[r] * n] = winners[r]
         unresolved[n_unresolved] = r

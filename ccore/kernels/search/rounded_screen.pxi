@@ -179,9 +179,9 @@ cdef inline void rounded_tiles(
                     at = v * INT_LANES + part * LANES
                     score = v_fma(v_from_ints(spilled + part * LANES), slope, v_load(bias + at))
                     v_store(out + at, score)
-                    low = v_min(low, score) if at % GROUP else score
-                    if (at + LANES) % GROUP == 0 or at + LANES == n_vecs * INT_LANES:
-                        v_store(lows + at // GROUP * LANES, low)
+                    low = v_min(low, score) if at % TILE_LANES else score
+                    if (at + LANES) % TILE_LANES == 0 or at + LANES == n_vecs * INT_LANES:
+                        v_store(lows + at // TILE_LANES * LANES, low)
             out += n_padded
             lows += n_padded // TILE_VECS
 
@@ -218,7 +218,7 @@ cdef void discount_gaps(
     cdef const real* squares
     cdef vec totals[TILE_VECS]
     cdef int v
-    for first from 0 <= first < book.n_units by GROUP:
+    for first from 0 <= first < book.n_units by TILE_LANES:
         for v in range(TILE_VECS):
             totals[v] = v_set(0)
         for gap in range(n_gaps):
@@ -262,9 +262,9 @@ cdef inline void rounded_strips(
     int height, const Codebook* book, const int16_t** rows, const double* slopes, Block* block
 ) noexcept nogil:
     cdef Py_ssize_t unit, n_left
-    for unit from 0 <= unit < book.n_units by INT_GROUP:
+    for unit from 0 <= unit < book.n_units by INT_TILE_LANES:
         n_left = book.n_units - unit
-        if n_left > INT_GROUP - INT_LANES:
+        if n_left > INT_TILE_LANES - INT_LANES:
             rounded_tiles(height, TILE_VECS, book, unit, rows, slopes, block)
         elif n_left <= INT_LANES:
             rounded_tiles(height, 1, book, unit, rows, slopes, block)

@@ -16,15 +16,15 @@ cdef inline void widen_limits(Block* block) noexcept nogil:
         w_store(block.limits + r, w_sub(w_add(reach, noise), w_load(block.offsets + r)))
 
 
-cdef inline vec lane_lows(const real* lows, Py_ssize_t n_groups) noexcept nogil:
+cdef inline vec lane_lows(const real* lows, Py_ssize_t n_tiles) noexcept nogil:
     cdef vec low = v_load(lows)
-    cdef Py_ssize_t group
-    for group in range(1, n_groups):
-        low = v_min(low, v_load(lows + group * LANES))
+    cdef Py_ssize_t tile
+    for tile in range(1, n_tiles):
+        low = v_min(low, v_load(lows + tile * LANES))
     return low
 
 
-cdef inline uint64_t group_bits(const real* scores, int n_vecs, vec limit) noexcept nogil:
+cdef inline uint64_t bits_within(const real* scores, int n_vecs, vec limit) noexcept nogil:
     cdef uint64_t bits = 0
     cdef int v
     for v in range(n_vecs):
@@ -33,22 +33,22 @@ cdef inline uint64_t group_bits(const real* scores, int n_vecs, vec limit) noexc
 
 
 cdef inline Py_ssize_t lone_unit(
-    const real* scores, const real* lows, Py_ssize_t n_groups, int n_vecs, real limit
+    const real* scores, const real* lows, Py_ssize_t n_tiles, int n_vecs, real limit
 ) noexcept nogil:
     """The one unit whose score is not above `limit`, or -1 if there are several.
 
-    Which group holds it cannot be predicted, so this takes no branch.
+    Which tile holds it cannot be predicted, so this takes no branch.
     """
     cdef vec limits = v_set(limit)
-    cdef Py_ssize_t group, is_hit, first = 0, n_hit = 0
-    if n_groups > 1:
-        for group in range(n_groups):
-            is_hit = v_not_above(v_load(lows + group * LANES), limits) != 0
+    cdef Py_ssize_t tile, is_hit, first = 0, n_hit = 0
+    if n_tiles > 1:
+        for tile in range(n_tiles):
+            is_hit = v_not_above(v_load(lows + tile * LANES), limits) != 0
             n_hit += is_hit
-            first |= -is_hit & (group * GROUP)
+            first |= -is_hit & (tile * TILE_LANES)
         if n_hit != 1:
             return -1
-    cdef uint64_t bits = group_bits(scores + first, n_vecs, limits)
+    cdef uint64_t bits = bits_within(scores + first, n_vecs, limits)
     return -1 if bits & (bits - 1) else first + lowest_bit(bits)
 
 
@@ -59,9 +59,9 @@ cdef Py_ssize_t make_shortlist(
     cdef vec limits = v_set(limit)
     cdef uint64_t bits
     cdef Py_ssize_t first, count = 0
-    for first from 0 <= first < n_units by GROUP:
+    for first from 0 <= first < n_units by TILE_LANES:
         if v_not_above(v_load(lows + first // TILE_VECS), limits):
-            bits = group_bits(scores + first, TILE_VECS, limits)
+            bits = bits_within(scores + first, TILE_VECS, limits)
             while bits and first + lowest_bit(bits) < n_units:
                 shortlist[count] = first + lowest_bit(bits)
                 count += 1

@@ -217,15 +217,15 @@ cdef void remeasure_cancelled(
 
 
 cdef void find_group_lows(const Codebook* book, const real* scores, real* lows) noexcept nogil:
-    cdef Py_ssize_t group
+    cdef Py_ssize_t tile
     cdef vec low
     cdef int v
-    for group in range(book.n_groups):
-        low = v_load(scores + group * GROUP)
+    for tile in range(book.n_tiles):
+        low = v_load(scores + tile * TILE_LANES)
         for v in range(1, TILE_VECS):
-            if group * GROUP + v * LANES < book.n_units:
-                low = v_min(low, v_load(scores + group * GROUP + v * LANES))
-        v_store(lows + group * LANES, low)
+            if tile * TILE_LANES + v * LANES < book.n_units:
+                low = v_min(low, v_load(scores + tile * TILE_LANES + v * LANES))
+        v_store(lows + tile * LANES, low)
 
 
 cdef inline double relative_error(
