@@ -58,7 +58,7 @@ def _kmeans(X: Floats, start: Floats) -> Case:
 
 def _hartigan(X: Floats, start: Floats, metric: str) -> Case:
     X = X[:MOST_SLOW_ROWS]
-    labels = np.arange(len(X)) % len(start[:9])
+    labels = np.arange(len(X), dtype=np.intp) % len(start[:9])
     choices = (labels[:, None] + np.arange(3)) % (labels.max() + 1)
 
     def run(X: Floats, n_threads: int) -> Sequence[ArrayLike]:

@@ -111,7 +111,7 @@ def links_of_graph(graph: Graph, units: Floats, counts: Floats, n_threads: int) 
 
 def _neighborhoods(means: Floats, live: Indices, n_threads: int) -> tuple[Indices, Floats]:
     """Each unit's nearest among the `live` ones, and the width of its Gaussian."""
-    neighbors = np.repeat(np.arange(len(means)), N_NEIGHBORS).reshape(-1, N_NEIGHBORS)
+    neighbors = np.repeat(np.arange(len(means), dtype=np.intp)[:, None], N_NEIGHBORS, axis=1)
     widths = np.ones(len(means))
     n_found = min(N_NEIGHBORS + 1, len(live))
     if n_found < 2:

@@ -174,7 +174,7 @@ class SOMClassifier(SupervisedMap, Classifier):
             require_labels(labels)
         if announced is not None and np.size(announced):
             announced = read_partial_labels(announced, np.size(announced), self.unlabeled)[0]
-        numbers = np.full(n_rows, -1)
+        numbers = np.full(n_rows, -1, np.intp)
         if len(labels):
             self.classes_ = merge_classes(known, labels, announced)
             numbers[is_labeled] = class_numbers(self.classes_, labels)
