@@ -71,6 +71,7 @@ cdef inline const real* fuzzy_terms(
     """Fill `ratios` and each row's S, and return each t, which may overwrite the scores.
 
     Ratios and terms are (n_rows, n_units), without the scores' padding, so no lane is wasted.
+    `totals` are written in whole vectors.
     """
     cdef Py_ssize_t r, unit, n_units = book.n_units, n_padded = book.n_padded
     cdef Py_ssize_t last = (n_units - 1) // LANES * LANES, count = n_rows * n_units

@@ -64,11 +64,11 @@ cdef inline void fuzzy_step(
 
     cdef const FuzzyState* state = <FuzzyState*>learner.state
     cdef real* ratios = state.ratios
-    cdef real total
+    cdef real totals[LANES]
     cdef const real* terms = fuzzy_terms(
-        &learner.book, learner.scores, 1, &least, settings.m, ratios, &total
+        &learner.book, learner.scores, 1, &least, settings.m, ratios, totals
     )
-    cdef double scale = weight_of(learner.table, row) * pow(total, -settings.m)
+    cdef double scale = weight_of(learner.table, row) * pow(totals[0], -settings.m)
     cdef double pull  # weight * u^m
     for unit in range(learner.book.n_units):
         pull = scale * terms[unit] * ratios[unit]
